@@ -1,0 +1,27 @@
+"""Active learning with Bayesian neural networks.
+
+A model turns inputs into joint draws, a sampler turns draws into picks, and the learner joins the two in
+a loop. Names load on first use, so importing ``tfal`` does not import TensorFlow.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tfal import datasets, defaults, models, samplers
+    from tfal.learner import ActiveLearner
+
+__version__ = "0.1.0"
+__all__ = ["ActiveLearner", "datasets", "defaults", "models", "samplers"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "ActiveLearner":
+        return importlib.import_module("tfal.learner").ActiveLearner
+    if name in __all__:
+        return importlib.import_module(f"tfal.{name}")
+    raise AttributeError(f"module 'tfal' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

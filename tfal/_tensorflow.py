@@ -1,0 +1,36 @@
+"""The one place that imports TensorFlow, without its start-up log.
+
+Set ``TF_CPP_MIN_LOG_LEVEL`` yourself to see that log.
+"""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+
+__all__ = ["quiet", "tf"]
+
+_SILENT = os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "3"
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+
+
+@contextlib.contextmanager
+def quiet() -> Iterator[None]:
+    """Hide what native code writes to standard error before TensorFlow's log level applies."""
+    if not _SILENT or sys.stderr is None:
+        yield
+        return
+    sys.stderr.flush()
+    saved = os.dup(2)
+    with open(os.devnull, "w") as sink:  # noqa: PTH123
+        os.dup2(sink.fileno(), 2)
+    try:
+        yield
+    finally:
+        sys.stderr.flush()
+        os.dup2(saved, 2)
+        os.close(saved)
+
+
+with quiet():
+    import tensorflow as tf

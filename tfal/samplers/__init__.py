@@ -1,0 +1,23 @@
+"""Selection rules: pure functions from a model's joint draws to picks.
+
+Draws have the shape ``[S, points]`` or ``[S, points, outputs]``, and draw ``s`` must be the same function at
+every point, in the pool and in the labelled set. Arrays and tensors are accepted and never altered.
+"""
+
+from tfal.samplers.clusters import lcmd
+from tfal.samplers.dense import batch_gpa, fast_batch_gpa, fast_gpa
+from tfal.samplers.lazy import gpa
+from tfal.samplers.pointwise import infogain, random, variance
+from tfal.samplers.selection import Selection
+
+__all__ = [
+    "Selection",
+    "batch_gpa",
+    "fast_batch_gpa",
+    "fast_gpa",
+    "gpa",
+    "infogain",
+    "lcmd",
+    "random",
+    "variance",
+]

@@ -1,0 +1,187 @@
+"""The thesis's algorithms 3, 4 and 5 as written, on dense covariance matrices.
+
+They are the reference for ``gpa``, which makes the same picks without these matrices. All three apply
+(K + λI)⁻¹ through a Cholesky factor, mask a picked point instead of deleting its row, and shorten the last
+batch so as to return exactly ``n`` points. A matrix has one row for each point and output.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import psutil
+from numpy.typing import ArrayLike
+
+from tfal._tensorflow import tf
+from tfal.samplers import kernel
+from tfal.samplers.checks import (
+    check_integer,
+    checked_draws,
+    checked_labelled,
+    checked_pool,
+    checked_positive,
+)
+from tfal.samplers.posterior import equivalent_variance, noisy_cholesky
+from tfal.samplers.selection import Progress, Selection, highest
+
+_MATRIX = tf.TensorSpec([None, None], tf.float64)
+_MATRICES_HELD = 3
+
+
+def batch_gpa(
+    pool: ArrayLike,
+    n: int,
+    *,
+    labelled: ArrayLike | None = None,
+    noise_variance: float = 0.1,
+    batch_size: int = 1,
+    progress: Progress | None = None,
+) -> Selection:
+    """Algorithm 3: take the ``batch_size`` highest posterior variances, then solve equation 5.10 afresh.
+
+    With m labelled and picked points an iteration costs O(m³ + m² · points). The arguments are those of
+    ``gpa``; ``progress`` is called after every iteration.
+    """
+    draws = checked_pool(pool, n)
+    known = checked_labelled(labelled, draws)
+    noise = checked_positive(noise_variance, "noise_variance")
+    check_integer(batch_size, "batch_size", least=1)
+    _, points, outputs = draws.shape
+    _check_memory((points + known.shape[1]) * outputs)
+
+    phi = tf.concat([kernel.features(draws), kernel.features(known)], 1)
+    covariance = tf.matmul(phi, phi, transpose_a=True)  # lines 8-10
+    prior = _diagonal_blocks(covariance, outputs)[:points]
+
+    def variances(picks: np.ndarray) -> tf.Tensor:  # lines 13-15
+        given = kernel.rows_of(np.r_[points + np.arange(known.shape[1]), picks], outputs)
+        rows = tf.gather(covariance, given)
+        factor = noisy_cholesky(tf.gather(rows, given, axis=1), noise)
+        explained = tf.linalg.triangular_solve(factor, rows[:, : points * outputs])
+        return equivalent_variance(prior - kernel.blocks(explained, explained, outputs), noise)
+
+    picks, scores = np.zeros(0, np.int64), np.zeros(0)
+    while len(picks) < n:
+        picks, scores = _extend(picks, scores, variances(picks), min(batch_size, n - len(picks)))
+        if progress:
+            progress(len(picks))
+    return Selection(picks, scores)
+
+
+def fast_gpa(
+    pool: ArrayLike,
+    n: int,
+    *,
+    labelled: ArrayLike | None = None,
+    noise_variance: float = 0.1,
+    progress: Progress | None = None,
+) -> Selection:
+    """Algorithm 4: take the highest posterior variance, then update the covariance by equation 5.12.
+
+    A pick costs O(points²). The arguments are those of ``gpa``; ``progress`` is called after every update.
+    """
+    return _select_and_update(pool, n, labelled, noise_variance, 1, progress, _condition_in_turn)
+
+
+def fast_batch_gpa(
+    pool: ArrayLike,
+    n: int,
+    *,
+    labelled: ArrayLike | None = None,
+    noise_variance: float = 0.1,
+    batch_size: int = 1,
+    progress: Progress | None = None,
+) -> Selection:
+    """Algorithm 5: take the ``batch_size`` highest variances, then update the covariance by equation 5.18.
+
+    A batch of M costs O(M³ + M · points²). The arguments are those of ``gpa``; ``progress`` is called after
+    every update.
+    """
+    return _select_and_update(pool, n, labelled, noise_variance, batch_size, progress, _condition_at_once)
+
+
+def posterior_covariance(pool: ArrayLike, labelled: ArrayLike | None, noise_variance: float) -> tf.Tensor:
+    """Return K(pool, pool) - K(pool, X) (K(X, X) + λI)⁻¹ K(X, pool), line 7 of algorithms 4 and 5."""
+    draws = checked_draws(pool, "pool")
+    known = checked_labelled(labelled, draws)
+    noise = checked_positive(noise_variance, "noise_variance")
+    _check_memory((draws.shape[1] + known.shape[1]) * draws.shape[2])
+    phi, basis = kernel.features(draws), kernel.features(known)
+    factor = noisy_cholesky(tf.matmul(basis, basis, transpose_a=True), noise)
+    explained = tf.linalg.triangular_solve(factor, tf.matmul(basis, phi, transpose_a=True))
+    return _minus_product(tf.matmul(phi, phi, transpose_a=True), explained, explained)
+
+
+def condition_on_point(covariance: tf.Tensor, index: int, noise_variance: float) -> tf.Tensor:
+    """Return K - K[:, x] K[x, :] / (K[x, x] + λ), line 13 of algorithm 4. λ is unchecked and may be zero."""
+    row = tf.gather(covariance, [index])
+    return _minus_product(covariance, row, row / (tf.gather(row, [index], axis=1) + noise_variance))
+
+
+def _condition_in_turn(covariance: tf.Tensor, rows: np.ndarray, noise: float) -> tf.Tensor:
+    for row in rows:
+        covariance = condition_on_point(covariance, row, noise)
+    return covariance
+
+
+def _condition_at_once(covariance: tf.Tensor, rows: np.ndarray, noise: float) -> tf.Tensor:
+    cross = tf.gather(covariance, rows)
+    explained = tf.linalg.triangular_solve(noisy_cholesky(tf.gather(cross, rows, axis=1), noise), cross)
+    return _minus_product(covariance, explained, explained)
+
+
+def _select_and_update(
+    pool: ArrayLike,
+    n: int,
+    labelled: ArrayLike | None,
+    noise_variance: float,
+    batch_size: int,
+    progress: Progress | None,
+    condition: Callable[[tf.Tensor, np.ndarray, float], tf.Tensor],
+) -> Selection:
+    """Lines 7-15, which algorithms 4 and 5 share apart from the update."""
+    draws = checked_pool(pool, n)
+    noise = checked_positive(noise_variance, "noise_variance")
+    check_integer(batch_size, "batch_size", least=1)
+    outputs = draws.shape[2]
+    covariance = posterior_covariance(draws, labelled, noise)
+    picks, scores = np.zeros(0, np.int64), np.zeros(0)
+    while len(picks) < n:
+        count = min(batch_size, n - len(picks))
+        variances = equivalent_variance(_diagonal_blocks(covariance, outputs), noise)
+        picks, scores = _extend(picks, scores, variances, count)
+        covariance = condition(covariance, kernel.rows_of(picks[-count:], outputs), noise)
+        if progress:
+            progress(len(picks))
+    return Selection(picks, scores)
+
+
+def _extend(
+    picks: np.ndarray, scores: np.ndarray, variances: tf.Tensor, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Add the ``count`` highest variances that are not yet picked."""
+    remaining = np.array(variances)
+    if not np.isfinite(remaining).all():
+        raise ValueError("noise_variance is lost in rounding beside the covariances; raise it or use `gpa`")
+    remaining[picks] = -np.inf
+    new = highest(remaining, count)
+    return np.r_[picks, new], np.r_[scores, remaining[new]]
+
+
+@tf.function(input_signature=[_MATRIX] * 3, autograph=False)
+def _minus_product(matrix: tf.Tensor, left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
+    """In a graph the difference reuses the product's memory, which saves a matrix."""
+    return matrix - tf.matmul(left, right, transpose_a=True)
+
+
+def _diagonal_blocks(covariance: tf.Tensor, outputs: int) -> tf.Tensor:
+    rows = np.arange(len(covariance)).reshape(-1, outputs)
+    return tf.gather_nd(covariance, np.stack(np.broadcast_arrays(rows[:, :, None], rows[:, None]), -1))
+
+
+def _check_memory(side: int) -> None:
+    needed, available = _MATRICES_HELD * 8 * side**2, psutil.virtual_memory().available
+    if needed > available:
+        raise ValueError(
+            f"the dense {side:,} x {side:,} covariance matrix needs {needed / 1e9:,.1f} GB of memory with its "
+            f"updates, and {available / 1e9:,.1f} GB are free; `gpa` makes the same picks without that matrix"
+        )

@@ -1,0 +1,81 @@
+"""Samplers that judge each point alone, so that a batch may hold near-duplicates."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tfal._tensorflow import tf
+from tfal.samplers import kernel
+from tfal.samplers.checks import check_integer, check_picks, checked_draws, checked_pool, checked_positive
+from tfal.samplers.posterior import log_determinant
+from tfal.samplers.selection import Selection, highest
+
+
+def random(pool: ArrayLike, n: int, *, seed: int = 0) -> Selection:
+    """Pick ``n`` points uniformly without replacement. The draws need no spread, and all scores are zero."""
+    points = checked_draws(pool, "pool").shape[1]
+    check_picks(n, points)
+    check_integer(seed, "seed", least=0)
+    return Selection(np.random.default_rng(seed).permutation(points)[:n].copy(), np.zeros(n))
+
+
+def variance(pool: ArrayLike, n: int) -> Selection:
+    """Pick the ``n`` points whose draws vary most (algorithm 2), in O(points · S).
+
+    The score is the sample variance of equation 4.17, with divisor S - 1. With several outputs it is the
+    trace of the point's covariance block over the number of outputs, the limit of GPA's score for large λ.
+
+    Args:
+        pool: joint draws, ``[S, points]`` or ``[S, points, outputs]``.
+        n: the number of picks.
+    """
+    draws = checked_pool(pool, n)
+    scores = np.empty(draws.shape[1])
+    for chunk in kernel.chunks(draws):
+        each_output = tf.reduce_sum(tf.square(kernel.features(draws[:, chunk])), 0)
+        scores[chunk] = tf.reduce_mean(tf.reshape(each_output, [-1, draws.shape[2]]), 1)
+    picks = highest(scores, n)
+    return Selection(picks, scores[picks])
+
+
+def infogain(
+    pool: ArrayLike, n: int, *, noise_variance: ArrayLike, temperature: float = 0.5, seed: int = 0
+) -> Selection:
+    """Draw ``n`` points with probability proportional to exp(g / temperature) (equation 6.1).
+
+    The score g = ½ log(1 + v/s²) is the information that a label with noise variance s² gives about a
+    prediction of variance v. With several outputs it is ½ log det(I + N⁻¹K), for the point's covariance block
+    K and diagonal noise N. Costs O(points · S · outputs²). Unlike the code of Hafner et al., this samples
+    without replacement and adds no constant to s².
+
+    Args:
+        pool: joint draws, ``[S, points]`` or ``[S, points, outputs]``.
+        n: the number of picks.
+        noise_variance: s², as ``[points]``, ``[points, outputs]`` or one number for all.
+        temperature: near zero the highest gains are taken; large values approach random selection.
+        seed: fixes the random choice.
+    """
+    draws = checked_pool(pool, n)
+    _, points, outputs = draws.shape
+    deviation = np.sqrt(_checked_noise(noise_variance, points, outputs))
+    temperature = checked_positive(temperature, "temperature")
+    check_integer(seed, "seed", least=0)
+
+    gain = np.empty(points)
+    for chunk in kernel.chunks(draws):
+        phi = kernel.features(draws[:, chunk]) / deviation[chunk].ravel()
+        gain[chunk] = log_determinant(kernel.blocks(phi, phi, outputs), 1.0) / 2
+    # The highest logits after Gumbel noise are a sample without replacement from their softmax.
+    picks = highest(gain / temperature + np.random.default_rng(seed).gumbel(size=points), n)
+    return Selection(picks, gain[picks])
+
+
+def _checked_noise(noise_variance: ArrayLike, points: int, outputs: int) -> np.ndarray:
+    noise = np.asarray(noise_variance)
+    if noise.shape not in ((), (points,), (points, 1), (points, outputs)):
+        raise ValueError(
+            f"noise_variance must have one value per point, of shape ({points},) or ({points}, {outputs}), "
+            f"not {noise.shape}"
+        )
+    if noise.dtype.kind not in "fiu" or not np.all(np.isfinite(noise) & (noise > 0)):
+        raise ValueError("noise_variance must be positive and finite at every point")
+    return np.broadcast_to(noise[:, None] if noise.ndim == 1 else noise, (points, outputs)).astype(np.float64)

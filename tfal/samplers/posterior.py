@@ -1,0 +1,88 @@
+"""The Gaussian process's posterior given the labelled points (equation 5.10), with no pool x pool matrix."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tfal._tensorflow import tf
+from tfal.samplers import kernel
+from tfal.samplers.checks import checked_draws, checked_labelled, checked_positive
+
+
+def variance(pool: ArrayLike, *, labelled: ArrayLike | None = None, noise_variance: float) -> np.ndarray:
+    """Return the posterior variance k(x, x) - k(x)ᵀ (K + λI)⁻¹ k(x) of equation 5.10, ``[points]``.
+
+    With the labelled points' features Φ it equals λ φ(x)ᵀ (ΦΦᵀ + λI)⁻¹ φ(x). That form costs O(S²) a point
+    and the first O(labelled · (S + labelled)); the cheaper one is used. Several outputs give the
+    ``equivalent_variance`` of each point's posterior block.
+    """
+    draws = checked_draws(pool, "pool")
+    known = checked_labelled(labelled, draws)
+    noise = checked_positive(noise_variance, "noise_variance")
+    outputs = draws.shape[2]
+    basis = kernel.features(known)
+    rank, count = basis.shape
+    in_kernel_space = count * (2 * rank + count) < rank**2
+    gram = tf.matmul(basis, basis, transpose_a=in_kernel_space, transpose_b=not in_kernel_space)
+    factor = noisy_cholesky(gram, noise)
+
+    result = np.empty(draws.shape[1])
+    for chunk in kernel.chunks(draws):
+        phi = kernel.features(draws[:, chunk])
+        if in_kernel_space:
+            explained = tf.linalg.triangular_solve(factor, tf.matmul(basis, phi, transpose_a=True))
+            block = kernel.blocks(phi, phi, outputs) - kernel.blocks(explained, explained, outputs)
+        else:
+            left = tf.linalg.triangular_solve(factor, phi)
+            block = noise * kernel.blocks(left, left, outputs)
+        result[chunk] = equivalent_variance(block, noise)
+    return result
+
+
+def root(labelled: np.ndarray, noise_variance: float) -> tf.Tensor:
+    """Return W, ``[R, R]``, such that the posterior covariance is (Wφ(x)) · (Wφ(x')).
+
+    W = √λ L⁻¹ for the Cholesky factor L of ΦΦᵀ + λI.
+    """
+    rank = len(labelled) - 1
+    gram = tf.zeros([rank, rank], tf.float64)
+    for chunk in kernel.chunks(labelled):
+        phi = kernel.features(labelled[:, chunk])
+        gram += tf.matmul(phi, phi, transpose_b=True)
+    factor = noisy_cholesky(gram, noise_variance)
+    return tf.linalg.triangular_solve(factor, tf.eye(rank, dtype=tf.float64) * noise_variance**0.5)
+
+
+def noisy_cholesky(covariance: tf.Tensor, noise_variance: float) -> tf.Tensor:
+    """Return the lower Cholesky factor of ``covariance`` + λI. No jitter is added if that fails."""
+    diagonal = tf.linalg.diag_part(covariance)
+    factor = tf.linalg.cholesky(tf.linalg.set_diag(covariance, diagonal + noise_variance))
+    if not np.isfinite(tf.linalg.diag_part(factor)).all():
+        raise ValueError(
+            f"noise_variance = {noise_variance:g} is lost in rounding beside covariances of up to "
+            f"{np.max(diagonal):.3g}; raise it (it has the squared unit of the draws)"
+        )
+    return factor
+
+
+def log_determinant(block: tf.Tensor, noise_variance: float | tf.Tensor) -> tf.Tensor:
+    """Return log det(I + K/λ), ``[points]``, for covariance blocks K, ``[points, outputs, outputs]``.
+
+    The outputs are eliminated one by one, which keeps the result's relative accuracy where K ≪ λ.
+    """
+    terms = []
+    for _ in range(block.shape[-1]):
+        pivot = tf.nn.relu(block[:, :1, :1])
+        terms.append(tf.math.log1p(pivot[:, 0, 0] / noise_variance))
+        block = block[:, 1:, 1:] - block[:, 1:, :1] * (block[:, :1, 1:] / (pivot + noise_variance))
+    return tf.add_n(terms)
+
+
+def equivalent_variance(block: tf.Tensor, noise_variance: float | tf.Tensor) -> tf.Tensor:
+    """Return GPA's score det(K + λI)^(1/outputs) - λ, ``[points]``, for blocks ``[points, outputs, outputs]``.
+
+    It ranks points as the log-determinant does, and is the variance itself for one output.
+    """
+    outputs = block.shape[-1]
+    if outputs == 1:
+        return tf.nn.relu(tf.reshape(block, [-1]))
+    return noise_variance * tf.math.expm1(log_determinant(block, noise_variance) / outputs)

@@ -1,0 +1,130 @@
+"""How columns and rows are understood."""
+
+import numpy as np
+import pytest
+
+from tfal.tables.features import MAX_CATEGORIES
+
+
+def with_column(rows, name, values):
+    return [[*row, str(value)] for row, value in zip(rows, [name, *values], strict=True)]
+
+
+def table(**columns):
+    return [list(columns), *([str(cell) for cell in row] for row in zip(*columns.values(), strict=True))]
+
+
+@pytest.mark.parametrize("word", ["failed", "<0.5", "12 mg", "inf", "1e999", "10³", "1.2.3"])
+@pytest.mark.parametrize("row", [1, 4])
+def test_a_stray_word_in_a_numeric_target_names_its_row(rows, read, word, row):
+    rows[row][4] = word
+    with pytest.raises(ValueError, match=f"'{word}' in row {row + 1}.*--exclude.*--task"):
+        read(rows)
+    assert len(read(rows, exclude=[f"yield={word}"]).measured) == 7
+
+
+def test_a_stray_word_in_a_feature_names_row_and_column(rows, read):
+    rows[12][1] = "room"
+    with pytest.raises(ValueError, match="'temperature' has 'room' in row 13.*--categorical"):
+        read(rows)
+    assert read(rows, ignore=["Temperature"]).x.shape[1] == 4
+
+
+def test_a_missing_feature_cell_names_row_and_column(rows, read, capsys):
+    """modAL issue 58: one NaN broke batch selection."""
+    rows[12][1] = "NaN"
+    x = read(rows).x
+    assert "column 'temperature' has no value in row 13" in capsys.readouterr().err
+    assert x[11, -1] == pytest.approx(np.median(np.delete(x[:, -1], 11)))
+
+
+def test_quantities_in_mixed_units_are_not_classes(read):
+    with pytest.raises(ValueError, match="'5 mg' in row 2"):
+        read(table(x=[1, 5, 3, 9], y=["5 mg", "2 g", "5 mg", ""]), ["y"])
+
+
+@pytest.mark.parametrize("classes", [["active", "none"], ["+", "-"], ["K", "Na"]])
+def test_a_text_target_is_classification(read, classes):
+    targets = read(table(x=[1, 5, 3, 9], y=[*classes, classes[0], "NA"]), ["y"]).targets
+    assert targets.classes == classes
+    np.testing.assert_array_equal(targets.values[:, 0], [0, 1, 0, np.nan])
+
+
+def test_task_settles_classes_coded_as_numbers(read, capsys):
+    rows = table(x=np.arange(9) ** 2, y=[0, 1, "1.0", 0, 1, 0, 1, 0, ""])
+    assert read(rows, ["y"]).targets.task == "regression"
+    assert "--task classification" in capsys.readouterr().err
+    assert read(rows, ["y"], task="classification").targets.classes == ["0", "1"]
+
+
+def test_rows_with_only_some_targets_are_left_out(rows, read, capsys):
+    rows = with_column(rows, "purity", [*range(7), "", 3, *[""] * 15])
+    problem = read(rows, ["yield", "purity"])
+    assert (problem.measured.tolist(), problem.pool[0]) == (list(range(7)), 9)
+    assert "only some targets are measured in rows 9, 10" in capsys.readouterr().err
+
+
+def test_categorical_makes_categories_of_numbers_and_keeps_case(rows, read):
+    assert read(with_column(rows, "plate", [1, 2, 3] * 8), categorical=["plate"]).x.shape[1] == 8
+    rows = with_column(rows, "ligand", ["CO", "Co", "Ni"] * 8)
+    assert [read(rows, categorical=names).x.shape[1] for names in ([], ["ligand"])] == [7, 8]
+
+
+def test_names_that_differ_only_in_case_are_two_columns(read):
+    rows = table(T=[20, 50, 30], t=[5, 1, 9], y=[1, 2, ""])
+    assert read(rows, ["y"]).x.shape[1] == 2
+    assert read(rows, ["y"], ignore=["t"]).x.argmax() == 1
+
+
+def test_many_categories_make_a_bounded_number_of_inputs(read):
+    rows = table(ligand=[f"L{i % 500}" for i in range(2000)], y=[1, 2] + [""] * 1998)
+    assert read(rows, ["y"], categorical=["ligand"]).x.shape[1] == 200
+    assert read(rows, ["y"]).x.shape[1] == MAX_CATEGORIES
+
+
+def test_a_sweep_in_steps_of_one_is_a_feature_if_it_is_the_only_one(read):
+    assert read(table(temperature=range(20, 40), y=[1, 2] + [""] * 18), ["y"]).x.shape == (20, 1)
+
+
+def test_heavy_tails_neither_crowd_the_rest_nor_lose_their_order(read):
+    values = np.sort(np.random.default_rng(0).normal(size=200))
+    values[-1] = 1e9
+    x = read(table(a=values, b=10.0 ** np.linspace(-4, 4, 200), y=[1] + [""] * 199), ["y"]).x
+    assert (np.diff(x, axis=0) > 0).all()
+    assert np.abs(x).max() < 7
+    assert (x[:-1].std(axis=0) > 0.8).all()
+
+
+def test_exclusion_by_row_range_and_value(rows, read):
+    rows = with_column(rows, "status", ["Failed", *["done"] * 7, "running", *[""] * 15])
+    problem = read(rows, exclude=["status=failed", "status=running", "12", "14-16"])
+    assert problem.source.cells.index[problem.active].tolist() == [*range(3, 10), 11, 13, *range(17, 26)]
+    assert problem.x.shape[1] == 5
+    for rule in ("99", "running"):
+        with pytest.raises(ValueError, match="--exclude"):
+            read(rows, exclude=[rule])
+
+
+def test_candidates_in_another_dialect_give_the_same_inputs(rows, save, read):
+    others = [[cell.replace(".", ",") for cell in row[3::-1]] for row in [rows[0], *rows[9:]]]
+    problem = read(save(rows[:9], "results.csv"), candidates=save(others, "candidates.csv", ";"))
+    np.testing.assert_array_equal(problem.x, read(rows).x)
+    assert problem.pool.tolist() == problem.source_rows.tolist() == list(range(8, 24))
+
+
+@pytest.mark.parametrize("identifier", [None, "sample"])
+def test_candidates_that_are_measured_or_running_are_not_offered(rows, save, read, identifier):
+    problem = read(
+        save(rows[:11], "results.csv"), candidates=save([row[:4] for row in rows]), identifier=identifier
+    )
+    assert problem.source.cells.index[problem.pool - problem.source_rows[0]].tolist() == list(range(12, 26))
+
+
+def test_results_among_the_candidates_count_once(rows, save, read):
+    assert len(read(save(rows[:4], "results.csv"), candidates=save(rows)).measured) == 8
+
+
+def test_a_renamed_column_among_the_candidates_is_an_error(rows, save, read):
+    others = [["sample", "temp", "conc", "solvent"], *(row[:4] for row in rows[9:])]
+    with pytest.raises(ValueError, match="'temp' where .* has 'temperature'"):
+        read(save(rows[:9], "results.csv"), candidates=save(others))

@@ -1,0 +1,104 @@
+"""Tables written for a spreadsheet: in the user's dialect, whole or not at all, with no live formula."""
+
+import csv
+import gzip
+import io
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+
+from tfal._files import atomic
+from tfal.tables import header
+from tfal.tables.cells import marks
+from tfal.tables.table import Table
+
+_UNWRITABLE = {".parquet", ".pq", ".xls", ".xlsm", ".ods"}
+_SHEET_ROWS = 1_048_576
+_RUNS = re.compile(r"\s*([=@]|[+-]+[^+-])")
+
+
+def check_destinations(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
+    """Refuse, before any training, an output that cannot be written or would replace an input."""
+    for position, path in enumerate(outputs):
+        for other in inputs:
+            if _same(path, other):
+                raise ValueError(f"cannot write {path}: it is the input {other}, which tfal never alters")
+        if any(_same(path, other) for other in outputs[:position]):
+            raise ValueError(f"cannot write two outputs to the one file {path}")
+        if path.suffix.lower() in _UNWRITABLE:
+            raise ValueError(f"cannot write {path}: name a .csv, .tsv, .csv.gz or .xlsx file")
+        if path.exists() and not path.is_file():
+            raise ValueError(f"cannot write {path}: it is not a regular file")
+        folder = path.resolve().parent
+        if not folder.is_dir():
+            raise ValueError(f"cannot write {path}: the folder {folder} does not exist")
+        if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+            raise ValueError(f"cannot write {path}: permission denied")
+
+
+def _same(one: Path, other: Path) -> bool:
+    return one.resolve() == other.resolve() or (one.exists() and other.exists() and one.samefile(other))
+
+
+def write_rows(
+    path: Path | None,
+    table: Table,
+    positions: np.ndarray,
+    ours: Mapping[str, np.ndarray],
+    decimal: str | None,
+) -> None:
+    """Write tfal's columns and then the table's own cells at these positions; without a path, to stdout."""
+    separator = "\t" if path and path.suffix.lower() == ".tsv" else table.separator or ","
+    decimal = (table.separator and decimal) or table.decimal or ("," if table.separator == ";" else ".")
+    theirs = list(table.headings.values())
+
+    def rows() -> Iterator[Sequence[str]]:
+        yield [*header.own_names(list(ours), theirs), *theirs]
+        columns = [_spelt(values, decimal) for values in ours.values()]
+        for *added, cells in zip(*columns, table.cells.to_numpy()[positions], strict=True):
+            yield [*added, *cells]
+
+    if path is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="")
+        _write_text(sys.stdout, rows(), separator)
+        return
+    with atomic(path) as draft:
+        if path.suffix.lower() == ".xlsx":
+            from tfal.tables.workbook import save
+
+            if len(positions) >= _SHEET_ROWS:
+                raise ValueError(f"cannot write {path}: a sheet holds {_SHEET_ROWS:,} rows; name a .csv file")
+            save(draft, rows(), decimal)
+            return
+        opener = gzip.open if path.suffix.lower() == ".gz" else open
+        with opener(
+            draft, "wt", encoding="utf-8-sig" if table.byte_order_mark else "utf-8", newline=""
+        ) as file:
+            _write_text(file, rows(), separator)
+
+
+def _spelt(values: np.ndarray, decimal: str) -> list[str]:
+    if values.dtype.kind != "f":
+        return [str(value) for value in values]
+    # Six digits, and more where the values differ only beyond those, as with 1000000.1 and 1000000.2.
+    finite = values[np.isfinite(values)]
+    spread = np.ptp(finite) if finite.size else 0
+    digits = int(np.clip(np.log10(np.abs(finite).max() / spread) + 5, 6, 15)) if spread else 6
+    return ["" if np.isnan(value) else f"{value:.{digits}g}".replace(".", decimal) for value in values]
+
+
+def _write_text(file: TextIO, rows: Iterable[Sequence[str]], separator: str) -> None:
+    # With this line end the writer quotes a cell that holds a lone carriage return, too.
+    line = io.StringIO()
+    writer = csv.writer(line, delimiter=separator, lineterminator="\r\n")
+    for row in rows:
+        writer.writerow(f"'{cell}" if _RUNS.match(cell) and not marks(cell.strip()) else cell for cell in row)
+        file.write(line.getvalue()[:-2] + "\n")
+        line.seek(0)
+        line.truncate()

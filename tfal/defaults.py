@@ -1,0 +1,28 @@
+"""What tfal uses on your own data unless told otherwise. docs/label-efficiency.md shows how it was chosen."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import tfal
+
+_TASKS = ("regression", "classification")
+
+
+def _is_regression(task: str) -> bool:
+    if task not in _TASKS:
+        raise ValueError(f"task must be 'regression' or 'classification', not {task!r}")
+    return task == "regression"
+
+
+def model(task: str = "regression", seed: int = 0, *, classes: int | Sequence[Any] | None = None) -> Any:
+    """A new, untrained model. Classification needs ``classes``: their number or their names."""
+    if _is_regression(task):
+        return tfal.models.BNN(seed=seed)
+    if classes is None:
+        raise ValueError("a classifier needs classes: their number or their names")
+    return tfal.models.DropoutClassifier(classes, seed=seed)
+
+
+def sampler(task: str = "regression") -> str:
+    """The name of the default sampler."""
+    return "lcmd" if _is_regression(task) else "balance"

@@ -1,0 +1,239 @@
+"""Algorithm 1 of the thesis, as ask and tell."""
+
+import os
+import warnings
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tfal import defaults, saving
+from tfal._checks import finite_array, whole_number
+from tfal._rows import positions, take
+from tfal.rules import Rule, Sampler
+
+if TYPE_CHECKING:
+    from tfal.models import Model
+    from tfal.samplers import Selection
+
+_FEWEST_LABELS = 2
+
+
+class ActiveLearner:
+    """Keeps track of which rows of a pool are labelled, trains a model on them, and picks the next ones.
+
+    A row is always named by its position in ``x_pool`` as first given, whatever a DataFrame's index says.
+
+    Args:
+        model: a built-in model, or anything that follows ``tfal.models.Model``.
+        x_pool: all rows, labelled or not: an array, a DataFrame, or anything with ``len`` and row selection.
+        sampler: a name, or a callable ``(model, x_candidates, x_labelled, n, seed) -> Selection``.
+            By default, ``tfal.defaults.sampler`` of the model's task.
+        fit_options: keyword arguments for ``model.fit``. The attribute may be changed between rounds.
+        sampler_options: options of a named sampler, such as ``{"noise_variance": 0.01}``.
+    """
+
+    def __init__(
+        self,
+        model: "Model",
+        x_pool: Any,
+        sampler: str | Sampler | None = None,
+        seed: int = 0,
+        fit_options: Mapping[str, Any] | None = None,
+        *,
+        sampler_options: Mapping[str, Any] | None = None,
+    ) -> None:
+        if missing := [name for name in ("fit", "draws", "task") if not hasattr(model, name)]:
+            raise ValueError(
+                f"the model has no {missing[0]!r}: wrap it in one of the adapters in tfal.models, "
+                "or follow the protocol tfal.models.Model"
+            )
+        if callable(sampler):
+            if sampler_options:
+                raise ValueError("sampler_options go with a sampler's name, not with a callable")
+            self.sampler = sampler
+        else:
+            name = defaults.sampler(model.task) if sampler is None else sampler
+            self.sampler = Rule(name, dict(sampler_options or {}))
+            self.sampler.check(model)
+        self.model = model
+        self.x_pool = np.asarray(x_pool) if hasattr(x_pool, "numpy") else x_pool
+        self.seed = whole_number("seed", seed, 0)
+        self.fit_options = dict(fit_options or {})
+        if not len(self.x_pool):
+            raise ValueError("x_pool has no rows")
+        if hasattr(model, "adapt"):
+            model.adapt(self.x_pool)
+        self._rows: NDArray[np.intp] = np.empty(0, np.intp)
+        self._labels: NDArray[Any] = np.empty(0)
+        self._pending = np.zeros(len(self.x_pool), bool)
+        self._asks = 0
+        self._up_to_date = False
+
+    @property
+    def labelled(self) -> NDArray[np.intp]:
+        """The labelled rows, in ascending order."""
+        return self._rows.copy()
+
+    @property
+    def labels(self) -> NDArray[Any]:
+        """Their labels, in the same order."""
+        return self._labels.copy()
+
+    @property
+    def pending(self) -> NDArray[np.intp]:
+        """The rows that were asked for and have been neither told nor released."""
+        return np.flatnonzero(self._pending)
+
+    @property
+    def available(self) -> NDArray[np.intp]:
+        """The rows that ``ask`` can still offer."""
+        return np.flatnonzero(~self._taken())
+
+    def ask(self, n: int, among: Any = None) -> "Selection":
+        """Train if the labels changed, and pick ``n`` rows that are neither labelled nor pending.
+
+        Pending rows count as labelled inputs, so a second batch avoids what the first will already teach.
+        With fewer than two labels the picks are random, and the pool's last batch may be short; both warn.
+
+        Args:
+            among: limits this round to some rows.
+        """
+        n = whole_number("n", n, 1)
+        size = len(self.x_pool)
+        offered = np.arange(size) if among is None else np.sort(positions("among", among, size))
+        taken = self._taken()
+        candidates = offered[~taken[offered]]
+        counts = f"{n} rows were asked for, but {len(candidates)} of {len(offered)} are left to choose from"
+        if n > len(offered) or not len(candidates):
+            raise ValueError(f"{counts} ({len(self._rows)} labelled, {self._pending.sum()} pending)")
+        if n > len(candidates):
+            warnings.warn(f"{counts}: this batch is the last", stacklevel=2)
+            n = len(candidates)
+
+        sampler = self.sampler
+        if len(self._rows) >= _FEWEST_LABELS or self._up_to_date:
+            self.fit()
+        elif sampler != Rule("random", {}):
+            warnings.warn(
+                f"{len(self._rows)} labels are too few to train on: picking at random", stacklevel=2
+            )
+            sampler = Rule("random", {})
+        seed = int(np.random.SeedSequence((self.seed, self._asks)).generate_state(1)[0] >> 1)
+        x_candidates, x_labelled = take(self.x_pool, candidates), take(self.x_pool, np.flatnonzero(taken))
+        picks = sampler(self.model, x_candidates, x_labelled, n, seed)
+        rows = candidates[positions("the sampler's selection", picks.indices, len(candidates))]
+        self._pending[rows] = True
+        self._asks += 1
+
+        from tfal.samplers import Selection
+
+        return Selection(rows, np.asarray(picks.scores))
+
+    def tell(self, rows: Any, y: Any, *, replace: bool = False, trained: bool = False) -> None:
+        """Give the labels ``y`` of any rows, asked for or not, in any order. A refused call changes nothing.
+
+        Args:
+            replace: allow rows that already have a label, to correct it.
+            trained: the model has already been trained on exactly the labels the learner now has.
+        """
+        single = np.ndim(rows) == 0
+        rows, labels = positions("rows", rows, len(self.x_pool)), np.array([y] if single else y)
+        if labels.ndim == 0 or len(labels) != len(rows):
+            raise ValueError(f"there are {len(rows)} rows but {len(labels) if labels.ndim else 'one'} labels")
+        if not len(rows):
+            return
+        labels = self._checked(labels)
+        again = np.isin(self._rows, rows)
+        if again.any() and not replace:
+            raise ValueError(
+                f"row {self._rows[again][0]} already has a label; pass replace=True to correct it"
+            )
+        self._pending[rows] = False
+        if len(self._rows):
+            rows, labels = np.r_[self._rows[~again], rows], np.concatenate([self._labels[~again], labels])
+        order = np.argsort(rows)
+        self._rows, self._labels, self._up_to_date = rows[order], labels[order], trained
+
+    def release(self, rows: Any) -> None:
+        """Return pending rows, whose labels will not come, to the pool. They may be offered again."""
+        rows = positions("rows", rows, len(self.x_pool))
+        if not self._pending[rows].all():
+            raise ValueError(f"row {rows[~self._pending[rows]][0]} is not pending")
+        self._pending[rows] = False
+
+    def fit(self) -> None:
+        """Train the model on all labels, unless it is up to date."""
+        if self._up_to_date:
+            return
+        if not len(self._rows):
+            raise ValueError("there are no labels to train on: call tell first")
+        self.model.fit(take(self.x_pool, self._rows), self.labels, **self.fit_options)
+        self._up_to_date = True
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the learner to one file, without pickle. An earlier file stays whole until this one is."""
+        rule = self.sampler if isinstance(self.sampler, Rule) else None
+        header = {
+            "sampler": rule and rule.name,
+            "sampler_options": dict(rule.options) if rule else {},
+            "seed": self.seed,
+            "fit_options": self.fit_options,
+            "asks": self._asks,
+            "up_to_date": self._up_to_date,
+        }
+        arrays = {"rows": self._rows, "labels": self._labels, "pending": self._pending}
+        saving.write(path, header, arrays, self.model, self.x_pool)
+
+    @classmethod
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        model: "Model | None" = None,
+        sampler: str | Sampler | None = None,
+        *,
+        x_pool: Any = None,
+    ) -> Self:
+        """Read a saved learner, which makes the same next picks as the one that was saved.
+
+        Pass back what is your own: a model that is not built in, a sampler that is a callable, or a pool that
+        is neither an array nor a DataFrame. A model without ``set_state`` is trained again at the next ``ask``.
+        """
+        saved = saving.read(path)
+        header = saved.header
+        if sampler is None and header["sampler"] is None:
+            raise ValueError("this learner was saved with your own sampler: pass it back as sampler=")
+        same_sampler = sampler is None or sampler == header["sampler"]
+        learner = cls(
+            saved.new_model() if model is None else model,
+            saved.pool(x_pool),
+            header["sampler"] if same_sampler else sampler,
+            header["seed"],
+            header["fit_options"],
+            sampler_options=header["sampler_options"] if same_sampler else None,
+        )
+        learner._rows, learner._labels = saved.arrays["rows"], saved.arrays["labels"]
+        learner._pending, learner._asks = saved.arrays["pending"], header["asks"]
+        learner._up_to_date = saved.restore(learner.model) and header["up_to_date"]
+        return learner
+
+    def _taken(self) -> NDArray[np.bool_]:
+        taken = self._pending.copy()
+        taken[self._rows] = True
+        return taken
+
+    def _checked(self, labels: NDArray[Any]) -> NDArray[Any]:
+        """Refuse labels now that would make every later round fail."""
+        if labels.dtype == object:
+            labels = np.array(labels.tolist()) if len({type(v) for v in labels.flat}) == 1 else labels
+        if hasattr(self.model, "check_labels"):
+            self.model.check_labels(labels)
+        elif labels.dtype.kind == "f":
+            finite_array("y", labels)
+        if len(self._rows) and labels.shape[1:] != self._labels.shape[1:]:
+            shapes = f"{list(labels.shape[1:])}, but earlier ones have {list(self._labels.shape[1:])}"
+            raise ValueError(f"each of these labels has shape {shapes}")
+        if len(self._rows) and (labels.dtype.kind == "U") != (self._labels.dtype.kind == "U"):
+            raise ValueError("labels must be all text or all numbers, as the earlier ones were")
+        return labels

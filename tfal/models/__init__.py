@@ -1,0 +1,7 @@
+"""Models: they train, predict and give joint draws, and know no sampler."""
+
+from tfal.models.bayesian import BNN, NCP
+from tfal.models.dropout import DropoutClassifier, DropoutNet
+from tfal.models.protocol import Model
+
+__all__ = ["BNN", "NCP", "DropoutClassifier", "DropoutNet", "Model"]

@@ -1,0 +1,9 @@
+"""The one place that chooses a Keras: TFP's layers are tf-keras layers, which Keras 3 rejects."""
+
+from tfal._tensorflow import quiet
+
+__all__ = ["keras", "tfp"]
+
+with quiet():
+    import tensorflow_probability as tfp
+    import tf_keras as keras

@@ -1,0 +1,93 @@
+"""The one plot style: a fixed colour for each sampler, and curves that show their spread over seeds."""
+
+import textwrap
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from tfal._files import atomic
+
+_STYLES = {
+    "random": ("Random", "#7f7f7f"),
+    "variance": ("Variance", "#E69F00"),
+    "infogain": ("Information gain", "#009E73"),
+    "gpa": ("GPA", "#0072B2"),
+    "gpa-pool-only": ("GPA, not conditioned on labels", "#56B4E9"),
+    "batch_gpa": ("Batch GPA (algorithm 3)", "#8c510a"),
+    "fast_gpa": ("Fast GPA (algorithm 4)", "#17a3b8"),
+    "fast_batch_gpa": ("Fast Batch GPA (algorithm 5)", "#5e3c99"),
+    "gaussian_process": ("Refitted Gaussian process", "#000000"),
+    "bait": ("BAIT", "#CC79A7"),
+    "lcmd": ("LCMD", "#D55E00"),
+    "bald": ("BALD", "#b8a000"),
+    "balance": ("BALanCe", "#b2182b"),
+}
+_DASHES = ("-", "--", ":", "-.")
+
+
+def name(sampler: str) -> str:
+    return _STYLES.get(sampler, (sampler,))[0]
+
+
+def colour(sampler: str) -> str:
+    return _STYLES.get(sampler, (sampler, "#444444"))[1]
+
+
+def figure(rows: int = 1, columns: int = 1, *, panel: tuple[float, float] = (7.0, 4.4), **shared: Any) -> Any:
+    """A figure and a flat list of its axes. It needs no display and touches none of pyplot's state."""
+    from matplotlib.figure import Figure
+
+    sheet = Figure(figsize=(panel[0] * columns, panel[1] * rows + 0.5), layout="constrained")
+    axes = list(sheet.subplots(rows, columns, squeeze=False, **shared).flat)
+    for ax in axes:
+        ax.spines[["top", "right"]].set_visible(False)
+        ax.grid(alpha=0.25)
+        ax.set_axisbelow(True)
+    return sheet, axes
+
+
+def curves(ax: Any, table: Any, x: str, y: str, *, variants: Mapping[str, str] | None = None) -> None:
+    """For each ``sampler`` in a tidy table, the mean of ``y`` over seeds, and a band from least to greatest.
+
+    ``variants`` maps further columns that split a sampler's line to a format for the legend, such as
+    ``{"batch_size": "batch {}"}``. They differ by dashes, so a sampler keeps its colour.
+    """
+    variants = variants or {}
+    for sampler, rows in table.groupby("sampler", sort=False):
+        groups = rows.groupby(list(variants), sort=False) if variants else [((), rows)]
+        for i, (values, group) in enumerate(groups):
+            label = [name(sampler), *(v.format(k) for v, k in zip(variants.values(), values, strict=True))]
+            line = group.groupby(x)[y].agg(["mean", "min", "max"])
+            style = {
+                "color": colour(sampler),
+                "linestyle": _DASHES[i % 4],
+                "marker": "o" if len(line) < 25 else "",
+            }
+            ax.plot(line.index, line["mean"], label=", ".join(label), markersize=3.5, linewidth=1.6, **style)
+            ax.fill_between(
+                line.index, line["min"], line["max"], color=colour(sampler), alpha=0.13, linewidth=0
+            )
+    ax.legend(frameon=False, fontsize=9)
+
+
+def spread_note(table: Any) -> str:
+    """What ``curves`` draws, for a figure's note."""
+    seeds = table["seed"].nunique()
+    return f"Lines: mean of {seeds} seeds. Bands: least to greatest." if seeds > 1 else "One seed."
+
+
+def save(sheet: Any, path: Path, *, title: str = "", note: str = "") -> None:
+    """Write the figure atomically, with a title above and a note below. Text is never read as mathematics."""
+    from matplotlib.text import Text
+
+    width = sheet.get_figwidth()
+    if title:
+        sheet.suptitle(textwrap.fill(title, int(width * 10.5)), fontsize=11.5)
+    if note:
+        sheet.supxlabel(textwrap.fill(note, int(width * 15)), fontsize=8, color="#333333")
+    for text in sheet.findobj(lambda artist: isinstance(artist, Text)):
+        if "\\mathdefault" not in text.get_text() and "$" in text.get_text():
+            text.set_parse_math(False)
+    metadata = {"CreationDate": None} if path.suffix == ".pdf" else None
+    with atomic(path) as draft:
+        sheet.savefig(draft, dpi=130, metadata=metadata)

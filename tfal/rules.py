@@ -1,0 +1,131 @@
+"""Samplers by name: the thin adapters between a model and the pure functions of ``tfal.samplers``."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+import tfal
+from tfal._checks import positive, whole_number
+from tfal._rows import take
+
+if TYPE_CHECKING:
+    from tfal.samplers import Selection
+
+Sampler = Callable[[Any, Any, Any, int, int], "Selection"]
+"""``(model, x_candidates, x_labelled, n, seed) -> Selection``"""
+
+_DRAWING = {"n_draws", "kernel", "progress"}
+_GP = _DRAWING | {"condition", "noise_variance"}
+_OPTIONS = {
+    "random": {"progress"},
+    "variance": _DRAWING,
+    "infogain": _DRAWING | {"temperature"},
+    "gpa": _GP | {"batch_size", "stop_at_noise", "stop_at_quantile"},
+    "batch_gpa": _GP | {"batch_size"},
+    "fast_gpa": _GP,
+    "fast_batch_gpa": _GP | {"batch_size"},
+    "bait": _GP,
+    "lcmd": _DRAWING | {"condition"},
+    "bald": {"n_draws", "progress"},
+    "balance": {"n_draws", "progress", "tau"},
+}
+_FOR_CLASSES = ("bald", "balance")
+_KERNELS = {"sampled": "draws", "exact": "exact_draws", "gradient": "gradient_draws"}
+_DRAW_ROWS = 50_000
+_REFERENCE_ROWS = 2_000
+
+NAMES = tuple(_OPTIONS)
+
+
+def names(task: str) -> tuple[str, ...]:
+    """The samplers that suit a task."""
+    return tuple(n for n in NAMES if n == "random" or (n in _FOR_CLASSES) == (task == "classification"))
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A named sampler with its options, callable as a ``Sampler``. docs/python.md lists the options."""
+
+    name: str
+    options: Mapping[str, Any]
+
+    def __post_init__(self) -> None:
+        if self.name not in NAMES:
+            raise ValueError(f"unknown sampler {self.name!r}; choose from {', '.join(NAMES)}")
+        if unknown := sorted(set(self.options) - _OPTIONS[self.name]):
+            known = ", ".join(sorted(_OPTIONS[self.name]))
+            raise ValueError(f"the sampler {self.name!r} has no option {unknown[0]!r}; it has {known}")
+        if self.options.get("kernel", "sampled") not in _KERNELS:
+            raise ValueError(f"kernel must be one of {', '.join(_KERNELS)}, not {self.options['kernel']!r}")
+        if self.options.get("kernel") == "exact" and "n_draws" in self.options:
+            raise ValueError("the exact kernel has a fixed number of draws; leave n_draws out")
+        whole_number("n_draws", self.options.get("n_draws", 2), 2)
+        positive("noise_variance", self.options.get("noise_variance", 1))
+
+    def check(self, model: Any) -> None:
+        """Refuse a model that this rule cannot use, before any training is spent on it."""
+        if self.name not in names(model.task):
+            suitable = ", ".join(names(model.task))
+            raise ValueError(f"the sampler {self.name!r} does not suit {model.task}; choose from {suitable}")
+        needs = [_KERNELS[self.options.get("kernel", "sampled")]]
+        for method in needs + ["noise_variance"] * (self.name == "infogain"):
+            if not hasattr(model, method):
+                raise ValueError(
+                    f"the sampler {self.name!r} needs {method}, which {type(model).__name__} lacks"
+                )
+
+    def __call__(self, model: Any, x_candidates: Any, x_labelled: Any, n: int, seed: int) -> "Selection":
+        select = getattr(tfal.samplers, self.name)
+        if self.name == "random":
+            return select(np.broadcast_to([[0.0], [1.0]], (2, len(x_candidates))), n, seed=seed)
+        arguments = {k: v for k, v in self.options.items() if k not in _DRAWING | {"condition"}}
+        pool = self._draws(model, x_candidates, seed)
+        if self.name == "infogain":
+            noise = model.noise_variance(x_candidates) / np.square(model.target_scale)
+            arguments |= {"noise_variance": noise, "seed": seed}
+        if self.name == "balance":
+            rows = np.random.default_rng(seed).permutation(len(x_candidates))[:_REFERENCE_ROWS]
+            reference = pool[:, rows]
+            expected_error = 1 - reference.mean(axis=0).max(axis=1).mean()
+            arguments = {"reference": reference, "tau": expected_error / 4} | arguments
+        if "condition" not in _OPTIONS[self.name]:
+            return select(pool, n, **arguments)
+        if self.options.get("condition", True) and len(x_labelled):
+            arguments["labelled"] = self._draws(model, x_labelled, seed)
+        with self._bar("selecting", n, "pick") as advance_to:
+            return select(pool, n, progress=advance_to, **arguments)
+
+    def _draws(self, model: Any, x: Any, seed: int) -> NDArray[np.float64]:
+        """The model's draws in units of the target's scale, filled in a block of rows at a time."""
+        kernel, count = self.options.get("kernel", "sampled"), self.options.get("n_draws", 100)
+        draw = getattr(model, _KERNELS[kernel])
+        scale = model.target_scale if model.task == "regression" else 1.0
+        draws = np.empty(0)
+        with self._bar("drawing", len(x), "row") as advance_to:
+            for start in range(0, len(x), _DRAW_ROWS):
+                stop = min(start + _DRAW_ROWS, len(x))
+                rows = take(x, np.arange(start, stop))
+                block = np.asarray(draw(rows) if kernel == "exact" else draw(rows, count, seed=seed))
+                if block.ndim not in (2, 3) or block.shape[1] != stop - start:
+                    raise ValueError(
+                        f"the model's draws for {stop - start} rows have shape {list(block.shape)}, "
+                        "not [draws, rows] or [draws, rows, outputs]"
+                    )
+                if not start:
+                    draws = np.empty((len(block), len(x), *block.shape[2:]))
+                np.divide(block, scale, out=draws[:, start:stop], dtype=np.float64)
+                advance_to(stop)
+        return draws
+
+    @contextlib.contextmanager
+    def _bar(self, title: str, total: int, unit: str) -> Iterator[Callable[[int], Any]]:
+        """By default a bar appears only on a terminal, once the work has taken two seconds."""
+        wanted = self.options.get("progress")
+        hidden = None if wanted is None else not wanted
+        with tqdm(desc=title, total=total, unit=unit, disable=hidden, delay=0 if wanted else 2) as bar:
+            yield lambda done: bar.update(done - bar.n)

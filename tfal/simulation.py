@@ -1,0 +1,54 @@
+"""Active learning against labels that are already known: the one loop behind every learning curve."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+if TYPE_CHECKING:
+    from tfal.learner import ActiveLearner
+
+
+def rounds(
+    learner: "ActiveLearner",
+    y_pool: NDArray[Any],
+    batches: Iterable[int],
+    *,
+    before_fit: Callable[[NDArray[np.intp]], None] | None = None,
+) -> Iterator[NDArray[np.intp]]:
+    """Train on the labels told so far; then, for each batch size, ask, tell from ``y_pool``, and train.
+
+    Yields the rows added, each time the model is up to date: first the initial rows, then each batch.
+    ``before_fit`` sees each batch after it is told and before the model trains on it.
+    """
+    learner.fit()
+    yield learner.labelled
+    for size in batches:
+        rows = learner.ask(size).indices
+        learner.tell(rows, y_pool[rows])
+        if before_fit:
+            before_fit(rows)
+        learner.fit()
+        yield rows
+
+
+def errors(prediction: ArrayLike, truth: ArrayLike) -> dict[str, float]:
+    """Root mean square, mean, median and maximum of the absolute error."""
+    error = np.abs(np.asarray(prediction) - np.asarray(truth))
+    return {
+        "rmse": float(np.sqrt(np.mean(error**2))),
+        "mae": float(error.mean()),
+        "median_error": float(np.median(error)),
+        "max_error": float(error.max()),
+    }
+
+
+def labels_to_reach(labels: ArrayLike, error: ArrayLike, target: float) -> float:
+    """The label count at which a curve first falls to ``target``, linear between rounds; inf if it never does."""
+    counts, values = np.asarray(labels, float), np.asarray(error, float)
+    reached = np.flatnonzero(values <= target)
+    if not reached.size:
+        return np.inf
+    i = reached[0]
+    return float(counts[0] if i == 0 else np.interp(target, values[[i, i - 1]], counts[[i, i - 1]]))

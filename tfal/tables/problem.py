@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -48,6 +48,11 @@ class Problem:
     def active(self) -> np.ndarray:
         """The measured rows and then the pool. No other row has a bearing on the model or the picks."""
         return np.concatenate([self.measured, self.pool])
+
+    @cached_property
+    def settings(self) -> np.ndarray:
+        """For each measured row a number from 0, which replicates share."""
+        return np.unique(self.x[self.measured], axis=0, return_inverse=True)[1]
 
     @property
     def source_rows(self) -> np.ndarray:

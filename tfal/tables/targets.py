@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from tfal import defaults
 from tfal.tables.cells import FORMULA, WITH_UNIT
 from tfal.tables.column import Column
 from tfal.tables.messages import listed, quoted, warn
@@ -25,6 +26,9 @@ class Targets:
     @property
     def task(self) -> Task:
         return "regression" if self.classes is None else "classification"
+
+    def new_model(self, seed: int) -> Any:
+        return defaults.model(self.task, seed, classes=None if self.classes is None else len(self.classes))
 
     def labels(self, rows: np.ndarray) -> np.ndarray:
         """What a model trains on: [rows] for one target, else [rows, targets]."""

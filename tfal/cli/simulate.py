@@ -1,0 +1,50 @@
+"""Arguments of ``tfal simulate``."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from tfal.cli.suggest import add_table_arguments, at_least, request
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = subparsers.add_parser(
+        "simulate",
+        help="see whether active learning would have helped on a measured table",
+        description="Hide the results of a fully measured table, reveal them as each sampler asks, "
+        "and compare the error on held-out rows with that of random picks. Writes curves.csv and curves.png, "
+        "and says how many labels were saved.",
+        epilog="example: tfal simulate runs.xlsx --target yield --samplers lcmd gpa",
+    )
+    add_table_arguments(parser)
+    parser.add_argument(
+        "--samplers",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME",
+        help="such as lcmd, gpa or bait, or for classes balance or bald; random is always added "
+        "(default: the one that suggest uses)",
+    )
+    parser.add_argument("--seeds", type=at_least(1), default=5, metavar="N", help="repetitions (default: 5)")
+    parser.add_argument(
+        "--labels",
+        type=at_least(1),
+        metavar="N",
+        help="labels to end with (default: half of the rows that are not held out, up to 300)",
+    )
+    parser.add_argument(
+        "--out",
+        type=Path,
+        default=Path("out/simulate"),
+        metavar="DIR",
+        help="the folder for the curves (default: out/simulate)",
+    )
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    from tfal.tables.simulate import simulate
+
+    simulate(request(args), args.samplers, seeds=args.seeds, labels=args.labels, out=args.out)
+    return 0

@@ -6,12 +6,14 @@ every point, in the pool and in the labelled set. Arrays and tensors are accepte
 
 from tfal.samplers.clusters import lcmd
 from tfal.samplers.dense import batch_gpa, fast_batch_gpa, fast_gpa
-from tfal.samplers.lazy import gpa
+from tfal.samplers.low_rank import gpa
 from tfal.samplers.pointwise import infogain, random, variance
 from tfal.samplers.selection import Selection
+from tfal.samplers.total_variance import bait
 
 __all__ = [
     "Selection",
+    "bait",
     "batch_gpa",
     "fast_batch_gpa",
     "fast_gpa",

@@ -40,7 +40,7 @@ def checked_labelled(labelled: ArrayLike | None, pool: np.ndarray) -> np.ndarray
     if array.shape[::2] != pool.shape[::2]:
         raise ValueError(
             f"the shapes of pool and labelled do not match: pool has {len(pool)} draws of {pool.shape[2]} "
-            f"output(s), labelled has {len(array)} draws of {array.shape[2]}; both must come from the same draws"
+            f"output(s), labelled has {len(array)} draws of {array.shape[2]}; use the same draws for both"
         )
     return array
 

@@ -182,6 +182,6 @@ def _check_memory(side: int) -> None:
     needed, available = _MATRICES_HELD * 8 * side**2, psutil.virtual_memory().available
     if needed > available:
         raise ValueError(
-            f"the dense {side:,} x {side:,} covariance matrix needs {needed / 1e9:,.1f} GB of memory with its "
-            f"updates, and {available / 1e9:,.1f} GB are free; `gpa` makes the same picks without that matrix"
+            f"the dense {side:,} x {side:,} covariance matrix needs {needed / 1e9:,.1f} GB of memory "
+            f"to update, and {available / 1e9:,.1f} GB are free; `gpa` makes the same picks without it"
         )

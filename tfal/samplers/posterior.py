@@ -78,7 +78,7 @@ def log_determinant(block: tf.Tensor, noise_variance: float | tf.Tensor) -> tf.T
 
 
 def equivalent_variance(block: tf.Tensor, noise_variance: float | tf.Tensor) -> tf.Tensor:
-    """Return GPA's score det(K + λI)^(1/outputs) - λ, ``[points]``, for blocks ``[points, outputs, outputs]``.
+    """Return GPA's score det(K + λI)^(1/outputs) - λ for each block K of ``[points, outputs, outputs]``.
 
     It ranks points as the log-determinant does, and is the variance itself for one output.
     """
@@ -86,3 +86,17 @@ def equivalent_variance(block: tf.Tensor, noise_variance: float | tf.Tensor) -> 
     if outputs == 1:
         return tf.nn.relu(tf.reshape(block, [-1]))
     return noise_variance * tf.math.expm1(log_determinant(block, noise_variance) / outputs)
+
+
+def condition(root: tf.Tensor, feature: tf.Tensor, noise_variance: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Condition on one more observation, whose ``feature`` z is ``[1, R]``, in O(R²).
+
+    Returns the new root and the direction d, ``[1, R]``, for which the covariance of any two points falls by
+    (d · z)(d · z'), as in equation 5.12. Updating the root W instead of WᵀW keeps the covariance positive
+    semi-definite however small λ is.
+    """
+    whitened = tf.matmul(feature, root, transpose_b=True)
+    deviation = tf.sqrt(tf.reduce_sum(tf.square(whitened)) + noise_variance)
+    direction = tf.matmul(whitened / deviation, root)
+    step = whitened / (deviation + tf.sqrt(noise_variance))
+    return root - tf.matmul(step, direction, transpose_a=True), direction

@@ -47,8 +47,7 @@ def highest(scores: ArrayLike, count: int) -> np.ndarray:
     return contenders[np.lexsort((contenders, level))][:count]
 
 
-def first_best(scores: tf.Tensor) -> tf.Tensor:
-    """Return the lowest position whose score ties with the highest, as an int32 scalar."""
-    best = tf.reduce_max(scores)
-    size = tf.size(scores)
-    return tf.reduce_min(tf.where(scores >= best - TIE * tf.abs(best), tf.range(size), size - 1))
+def first_best(scores: tf.Tensor, positions: tf.Tensor) -> tf.Tensor:
+    """Return the lowest of ``positions`` whose score ties with the highest, which must not be negative."""
+    tied = scores >= tf.reduce_max(scores) * (1 - TIE)
+    return tf.reduce_min(tf.where(tied, positions, positions.dtype.max))

@@ -1,0 +1,157 @@
+"""GPA's tuned path: the picks of algorithms 4 and 5, from low-rank features and lazily updated scores."""
+
+import numbers
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tfal._tensorflow import tf
+from tfal.samplers import greedy
+from tfal.samplers.bounds import Bounds
+from tfal.samplers.checks import check_integer, checked_labelled, checked_pool, checked_positive
+from tfal.samplers.selection import TIE, Progress, Selection
+from tfal.samplers.store import CANCELLATION
+
+_SHORTLIST_SHARE, _SHORTEST_LIST, _LONGEST_LIST = 0.01, 512, 2048
+_LONGEST_RUN = 256
+_SHORTEST_PLAIN_RUN, _LONGEST_PLAIN_RUN = 2, 64
+_POOR_RUN = 2
+
+
+def gpa(
+    pool: ArrayLike,
+    n: int,
+    *,
+    labelled: ArrayLike | None = None,
+    noise_variance: float = 0.1,
+    batch_size: int = 1,
+    stop_at_noise: float | None = None,
+    stop_at_quantile: float | None = None,
+    progress: Progress | None = None,
+) -> Selection:
+    """Pick the highest posterior variance of a Gaussian process fitted to the draws, condition on it, repeat.
+
+    The score is k(x, x) - k(x)ᵀ (K + λI)⁻¹ k(x) (equation 5.10), where k is the draws' sample covariance and
+    K runs over the labelled points and the earlier picks. With several outputs it is
+    det(B + λI)^(1/outputs) - λ for the point's posterior block B. The picks are those of ``fast_gpa`` and
+    ``fast_batch_gpa``, but memory is one float64 copy of the pool's draws, and time is O(points · S²) for the
+    first scores and at worst O(points · S) a pick, usually far less.
+
+    Args:
+        pool: joint draws, ``[S, points]`` or ``[S, points, outputs]``.
+        n: the number of picks.
+        labelled: the same draws at the labelled points, if there are any.
+        noise_variance: λ, in the squared unit of the draws.
+        batch_size: M of algorithm 5, the number of picks between updates. More than one lowers the diversity.
+        stop_at_noise: end early once the best score is below this multiple of λ.
+        stop_at_quantile: end early once the best score is below this quantile of the pool's first scores.
+        progress: called now and then with the number of picks so far.
+
+    Returns:
+        The picks with their scores; fewer than ``n``, or none, only under a stopping rule.
+    """
+    draws = checked_pool(pool, n)
+    known = checked_labelled(labelled, draws)
+    noise = checked_positive(noise_variance, "noise_variance")
+    check_integer(batch_size, "batch_size", least=1)
+    _check_stopping(stop_at_noise, stop_at_quantile)
+    picks, scores = np.zeros(0, np.int64), np.zeros(0)
+    if n == 0:
+        return Selection(picks, scores)
+
+    bounds = Bounds(draws, known, noise)
+    least = (
+        (stop_at_noise or 0) * noise
+        if stop_at_quantile is None
+        else np.quantile(bounds.upper, stop_at_quantile)
+    )
+    for new_picks, new_scores in _runs(bounds, int(n), int(min(batch_size, n))):
+        wanted = np.logical_and.accumulate(new_scores >= least * (1 - TIE))
+        picks, scores = np.r_[picks, new_picks[wanted]], np.r_[scores, new_scores[wanted]]
+        if progress:
+            progress(len(picks))
+        if not wanted.all():
+            break
+    return Selection(picks, scores)
+
+
+def _runs(bounds: Bounds, n: int, batch_size: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield runs of picks with their scores, until there are ``n``.
+
+    A run on a shortlist lasts while its best beats every bound outside. Where shortlists keep failing, as
+    among many near-duplicates, ever longer runs take the whole pool as their candidates.
+    """
+    size = int(np.clip(_SHORTLIST_SHARE * len(bounds.upper), _SHORTEST_LIST, _LONGEST_LIST))
+    size = max(size, 4 * batch_size)
+    plain_run = _SHORTEST_PLAIN_RUN
+    while n and len(bounds.upper) > 2 * size:
+        picks, scores, recent = _run_on_shortlist(
+            bounds, size, _whole_batches(_LONGEST_RUN, batch_size, n), batch_size
+        )
+        n -= len(picks)
+        if len(picks):
+            yield picks, scores
+        if n and (not len(picks) or (bounds.tighten(size // 2, recent) and len(picks) <= _POOR_RUN)):
+            picks, scores = run_on_pool(bounds, _whole_batches(plain_run, batch_size, n), batch_size)
+            n -= len(picks)
+            plain_run = min(2 * plain_run, _LONGEST_PLAIN_RUN)
+            yield picks, scores
+        else:
+            plain_run = max(plain_run // 2, _SHORTEST_PLAIN_RUN)
+    while n:
+        picks, scores = run_on_pool(bounds, _whole_batches(_LONGEST_RUN, batch_size, n), batch_size)
+        n -= len(picks)
+        yield picks, scores
+
+
+def _run_on_shortlist(bounds: Bounds, size: int, limit: int, batch_size: int) -> tuple[np.ndarray, ...]:
+    """Return the picks, their scores and the scores left on the shortlist."""
+    points, floor = bounds.shortlist(size)
+    if not len(points):
+        return points, np.zeros(0), np.zeros(0)
+    blocks = bounds.blocks_at(points)
+    floor = max(floor, CANCELLATION * bounds.scores(blocks).max())
+    features = tf.gather(bounds.features, points)
+    run = _pick(bounds, features, blocks, np.zeros(len(points)), floor, limit, batch_size)
+    picks = points[run.picks.numpy()]
+    bounds.note(picks, run.root, run.directions)
+    return picks, run.scores.numpy(), np.delete(bounds.scores(run.blocks), run.picks)
+
+
+def run_on_pool(bounds: Bounds, limit: int, batch_size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return at least one batch of picks and their scores."""
+    bounds.update_all()
+    barred = np.minimum(bounds.upper, 0)
+    first_batch = min(batch_size, limit)
+    floor = bounds.trusted
+    if np.count_nonzero(bounds.upper > 2 * floor) < first_batch:
+        floor, limit = -np.inf, limit if floor == 0 else first_batch
+    run = _pick(bounds, bounds.features, bounds.blocks, barred, floor, limit, batch_size)
+    bounds.note(run.picks.numpy(), run.root, run.directions)
+    bounds.adopt(run.blocks)
+    return run.picks.numpy(), run.scores.numpy()
+
+
+def _pick(
+    bounds: Bounds, features: tf.Tensor, blocks: tf.Tensor, barred: np.ndarray, floor: float, *counts: int
+) -> greedy.Run:
+    reals = (tf.constant(value, tf.float64) for value in (bounds.noise_variance, floor))
+    return greedy.pick(features, blocks, tf.constant(barred), bounds.root, *reals, *map(tf.constant, counts))
+
+
+def _whole_batches(picks: int, batch_size: int, remaining: int) -> int:
+    return min(-(-picks // batch_size) * batch_size, remaining)
+
+
+def _check_stopping(at_noise: float | None, at_quantile: float | None) -> None:
+    if at_noise is not None and at_quantile is not None:
+        raise ValueError("give either stop_at_noise or stop_at_quantile, not both")
+    if at_noise is not None:
+        checked_positive(at_noise, "stop_at_noise")
+    if at_quantile is not None and (
+        isinstance(at_quantile, bool)
+        or not isinstance(at_quantile, numbers.Real)
+        or not 0 <= at_quantile <= 1
+    ):
+        raise ValueError(f"stop_at_quantile must be a number from 0 to 1, not {at_quantile!r}")

@@ -34,7 +34,7 @@ class Bounds:
         self.upper = self.scores(self.blocks)
         self.trusted = CANCELLATION * self.upper.max()
         # A GPU may round float32 products further than the error bound in _estimate allows.
-        single = draws.shape[2] == 1 and not tf.config.get_visible_devices("GPU")
+        single = draws.shape[2] == 1 and store.on_cpu()
         self._norms = np.sqrt(self.upper) if single else None
         self._pending: list[tf.Tensor] = []
         self._regret = 0.0

@@ -13,7 +13,7 @@ from tfal.samplers.checks import check_integer, checked_labelled, checked_pool, 
 from tfal.samplers.selection import TIE, Progress, Selection
 from tfal.samplers.store import CANCELLATION
 
-_SHORTLIST_SHARE, _SHORTEST_LIST, _LONGEST_LIST = 0.01, 512, 2048
+_SHORTLIST_SHARE, _SHORTEST_LIST, _LONGEST_LIST = 0.01, 512, 4096
 _LONGEST_RUN = 256
 _SHORTEST_PLAIN_RUN, _LONGEST_PLAIN_RUN = 2, 64
 _POOR_RUN = 2

@@ -4,6 +4,7 @@ This is the only copy of the draws that a sampler keeps. Every intermediate is a
 """
 
 import functools
+import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -18,7 +19,8 @@ COUNT = tf.TensorSpec([], tf.int32)
 CANCELLATION = 1e-4
 """Values kept by subtraction are recomputed once the highest has fallen to this share of its first value."""
 
-_CHUNK_ROWS = 4096
+_CHUNK_ROWS = 8192
+_ALIGNMENT = 64  # bytes, as TensorFlow's kernels require
 
 
 def graph_per_outputs(signature: Callable[[int], list[tf.TensorSpec]]) -> Callable:
@@ -50,7 +52,7 @@ def block_spec(outputs: int) -> tf.TensorSpec:
 def fill(draws: np.ndarray, root: tf.Tensor | None = None) -> tuple[tf.Tensor, tf.Tensor]:
     """Return Wφ for every point (φ without a ``root`` W), and each point's covariance block."""
     count, points, outputs = draws.shape
-    features = tf.raw_ops.Empty(shape=[points, outputs, count - 1], dtype=tf.float64)
+    features = _allocate(points, outputs, count - 1)
     blocks = [tf.zeros([0, outputs, outputs], tf.float64)]
     weights = None if root is None else kernel.centre(tf.transpose(root))
     for chunk in kernel.chunks(draws):
@@ -63,6 +65,21 @@ def fill(draws: np.ndarray, root: tf.Tensor | None = None) -> tuple[tf.Tensor, t
         # Concatenating the chunks instead would hold the features twice.
         tf.raw_ops.InplaceUpdate(x=features, i=np.arange(chunk.start, chunk.stop, dtype=np.int32), v=rows)
     return features, tf.concat(blocks, 0)
+
+
+def _allocate(*shape: int) -> tf.Tensor:
+    """Return uninitialised float64 memory; on a CPU NumPy's, whose huge pages are far quicker to touch."""
+    size = math.prod(shape)
+    if size == 0 or not on_cpu():
+        return tf.raw_ops.Empty(shape=shape, dtype=tf.float64)
+    memory = np.empty(size + _ALIGNMENT // 8)
+    start = -memory.ctypes.data % _ALIGNMENT // 8
+    return tf.experimental.dlpack.from_dlpack(memory[start : start + size].reshape(shape).__dlpack__())
+
+
+def on_cpu() -> bool:
+    """Say whether TensorFlow has no GPU to run on."""
+    return not tf.config.get_visible_devices("GPU")
 
 
 def pieces(points: np.ndarray, outputs: int) -> Iterator[tf.Tensor]:

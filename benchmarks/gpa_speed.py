@@ -81,24 +81,28 @@ def batch_size() -> dict:
     model = BNN(seed=0)
     model.fit(x[:500], y[:500], epochs=1000, batch_size=16)
     labelled, pool = np.split(np.asarray(model.draws(x, 100, seed=0), np.float64), [500], axis=1)
-    figures = {}
-    for size in (1, 10, 25):
-        options = {"labelled": labelled, "noise_variance": NOISE_VARIANCE}
-        timing = harness.measure(
-            functools.partial(samplers.gpa, pool, 250, batch_size=size, **options), repeats=9
-        )
-        known = np.c_[labelled, pool[:, timing.result.indices]]
-        left = posterior.variance(pool, labelled=known, noise_variance=NOISE_VARIANCE)
-        figures[str(size)] = timing.figures() | {
-            "log_determinant_gain": _log_determinant(known) - _log_determinant(labelled),
-            "mean_remaining_variance": left.mean(),
-            "largest_remaining_variance": np.delete(left, timing.result.indices).max(),
+    return {
+        f"noise_variance_{noise}": {
+            str(size): _cost_and_quality(pool, labelled, noise, size) for size in (1, 10, 25)
         }
-    return figures
+        for noise in (NOISE_VARIANCE, 0.001)
+    }
 
 
-def _log_determinant(draws: np.ndarray) -> float:
-    return np.linalg.slogdet(np.eye(draws.shape[1]) + np.cov(draws.T) / NOISE_VARIANCE)[1]
+def _cost_and_quality(pool: np.ndarray, labelled: np.ndarray, noise: float, size: int) -> dict:
+    def log_determinant(draws: np.ndarray) -> float:
+        return np.linalg.slogdet(np.eye(draws.shape[1]) + np.cov(draws.T) / noise)[1]
+
+    timing = harness.measure(
+        lambda: samplers.gpa(pool, 250, labelled=labelled, noise_variance=noise, batch_size=size), repeats=9
+    )
+    known = np.c_[labelled, pool[:, timing.result.indices]]
+    left = posterior.variance(pool, labelled=known, noise_variance=noise)
+    return timing.figures() | {
+        "log_determinant_gain": log_determinant(known) - log_determinant(labelled),
+        "mean_remaining_variance": left.mean(),
+        "largest_remaining_variance": np.delete(left, timing.result.indices).max(),
+    }
 
 
 def _plain_updates(pool: np.ndarray, n: int) -> list[int]:

@@ -21,7 +21,7 @@ Sampler = Callable[[Any, Any, Any, int, int], "Selection"]
 
 _DRAWING = {"n_draws", "kernel", "progress"}
 _GP = _DRAWING | {"condition", "noise_variance"}
-_OPTIONS = {
+OPTIONS = {
     "random": {"progress"},
     "variance": _DRAWING,
     "infogain": _DRAWING | {"temperature"},
@@ -39,7 +39,7 @@ _KERNELS = {"sampled": "draws", "exact": "exact_draws", "gradient": "gradient_dr
 _DRAW_ROWS = 50_000
 _REFERENCE_ROWS = 2_000
 
-NAMES = tuple(_OPTIONS)
+NAMES = tuple(OPTIONS)
 
 
 def names(task: str) -> tuple[str, ...]:
@@ -57,8 +57,8 @@ class Rule:
     def __post_init__(self) -> None:
         if self.name not in NAMES:
             raise ValueError(f"unknown sampler {self.name!r}; choose from {', '.join(NAMES)}")
-        if unknown := sorted(set(self.options) - _OPTIONS[self.name]):
-            known = ", ".join(sorted(_OPTIONS[self.name]))
+        if unknown := sorted(set(self.options) - OPTIONS[self.name]):
+            known = ", ".join(sorted(OPTIONS[self.name]))
             raise ValueError(f"the sampler {self.name!r} has no option {unknown[0]!r}; it has {known}")
         if self.options.get("kernel", "sampled") not in _KERNELS:
             raise ValueError(f"kernel must be one of {', '.join(_KERNELS)}, not {self.options['kernel']!r}")
@@ -93,7 +93,7 @@ class Rule:
             reference = pool[:, rows]
             expected_error = 1 - reference.mean(axis=0).max(axis=1).mean()
             arguments = {"reference": reference, "tau": expected_error / 4} | arguments
-        if "condition" not in _OPTIONS[self.name]:
+        if "condition" not in OPTIONS[self.name]:
             return select(pool, n, **arguments)
         if self.options.get("condition", True) and len(x_labelled):
             arguments["labelled"] = self._draws(model, x_labelled, seed)

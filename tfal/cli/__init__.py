@@ -10,13 +10,15 @@ from tfal.cli import data, reproduce, simulate, suggest
 __all__ = ["main"]
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main(argv: Sequence[str] | None = None, *, section: str = "") -> int:
+    """Run the command and return its exit status. ``section`` is what ``reproduce`` makes if given no item."""
     parser = argparse.ArgumentParser(prog="tfal", description="Which points to label next.")
     parser.add_argument("--version", action="version", version=f"tfal {tfal.__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for command in (suggest, simulate, reproduce, data):
         command.add_parser(commands)
     args = parser.parse_args(argv)
+    args.section = section
     try:
         return args.run(args)
     except BrokenPipeError:

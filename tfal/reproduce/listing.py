@@ -1,0 +1,30 @@
+"""What ``--list`` and ``--show-protocol`` print."""
+
+import csv
+
+from tfal._files import bundled
+from tfal.reproduce import protocol, text
+from tfal.reproduce.items import Run, catalogue
+
+RUN_TIMES = "run-times.csv"
+
+
+def items() -> str:
+    path = bundled("results") / RUN_TIMES
+    measured = csv.DictReader(path.read_text().splitlines() if path.exists() else [])
+    times = {(row["item"], row["scale"]): text.duration(float(row["cpu_seconds"])) for row in measured}
+    rows = [["item", "section", "data", "quick", "full", "shows"]]
+    for name, item in catalogue().items():
+        data = ", ".join(item.datasets) if len(item.datasets) < 3 else f"{len(item.datasets)} sets"
+        rows.append(
+            [name, item.section, data, *(times.get((name, s), "?") for s in ("quick", "full")), item.title]
+        )
+    return (
+        f"{text.aligned(rows)}\n\nTimes are measured CPU time, which the workers share, without start-up. Items "
+        "reuse each other's work.\nAll of them run in full on two cores, so desktop scale is full scale."
+    )
+
+
+def protocol_of(run: Run) -> str:
+    rows = [("value", "", "from", "meaning"), *protocol.describe(run.protocol)]
+    return f"{run.item.name} at {run.scale} scale: {run.item.title}\n{text.aligned(rows)}\n"

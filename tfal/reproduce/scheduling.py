@@ -1,0 +1,68 @@
+"""Runs the units that are not stored yet, each once, and stores each as it finishes."""
+
+import json
+import sys
+from collections.abc import Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import Any
+
+from tqdm import tqdm
+
+from tfal.reproduce import problems
+from tfal.reproduce.items import Unit
+from tfal.reproduce.pools import Pool
+from tfal.reproduce.store import Store, key
+
+
+def distinct(units: Iterable[Unit]) -> dict[str, Unit]:
+    """The units and those they start from, by key."""
+    return {key(each): each for unit in units for each in unit.lineage()}
+
+
+def run(waiting: dict[str, Unit], store: Store, pool: Pool) -> dict[str, str]:
+    """Return the cause of each failure, by key. A failure stops only the units that start from it."""
+    parents = {name: unit.after and key(unit.after) for name, unit in waiting.items()}
+    needed = set(parents.values())
+    queue = sorted(waiting, key=lambda name: (waiting[name].alone, name not in needed, -waiting[name].cost))
+    running: dict[Future[Any], str] = {}
+    unfinished, failures = set(waiting), dict[str, str]()
+    layout = "{percentage:3.0f}%|{bar:30}| {desc}, {elapsed} spent, {remaining} left"
+    interval = 0.1 if sys.stderr.isatty() else 10
+    total = sum(unit.cost for unit in waiting.values())
+    with tqdm(
+        total=total * (1 + 1e-9), bar_format=layout, smoothing=0, mininterval=interval, miniters=0
+    ) as bar:
+
+        def finish(name: str, failure: str | None) -> None:
+            unfinished.remove(name)
+            if failure:
+                failures[name] = failure
+                bar.write(f"Failed: {waiting[name]}: {failure}", file=sys.stderr)
+            bar.update(waiting[name].cost)
+
+        while unfinished:
+            for name in [name for name in queue if parents[name] not in unfinished]:
+                unit = waiting[name]
+                if running and (len(running) >= pool.slots or unit.alone or _any_alone(waiting, running)):
+                    break
+                queue.remove(name)
+                if parents[name] in failures:
+                    finish(name, "the unit that it starts from failed")
+                    continue
+                data, start = (
+                    problems.arrays(unit.values["data"], unit.seed),
+                    unit.after and store.get(unit.after),
+                )
+                running[pool.submit(unit.work, json.dumps(unit.values), unit.seed, data, start)] = name
+            for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
+                name, error = running.pop(future), future.exception()
+                if error is None:
+                    store.put(waiting[name], future.result())
+                finish(name, None if error is None else f"{type(error).__name__}: {error}".strip())
+            bar.set_description_str(f"{len(waiting) - len(unfinished)}/{len(waiting)} units", refresh=False)
+            bar.update(0)
+    return failures
+
+
+def _any_alone(units: dict[str, Unit], running: dict[Future[Any], str]) -> bool:
+    return any(units[name].alone for name in running.values())

@@ -1,0 +1,71 @@
+"""Finished units on disk: one ``.npz`` each, named by a hash of values and written atomically."""
+
+import json
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tfal._files import atomic
+from tfal.reproduce import problems
+from tfal.reproduce.items import Unit, digest
+
+FORMAT, VERSION = "tfal-unit", 1
+
+
+@dataclass(frozen=True)
+class Result:
+    """Tidy rows, arrays for the units that follow, the CPU time taken, and where it was computed."""
+
+    rows: list[dict[str, Any]]
+    arrays: problems.Arrays = field(default_factory=dict)
+    seconds: float = 0.0
+    environment: dict[str, Any] = field(default_factory=dict)
+
+
+def identity(unit: Unit) -> dict[str, Any]:
+    """All that determines a unit's result."""
+    return {
+        "work": unit.work,
+        "values": unit.values,
+        "seed": unit.seed,
+        "fingerprint": problems.fingerprint(unit.values["data"]),
+        "after": unit.after and key(unit.after),
+    }
+
+
+def key(unit: Unit) -> str:
+    return f"{unit.work}-{digest(identity(unit))[:24]}"
+
+
+@dataclass(frozen=True)
+class Store:
+    folder: Path
+
+    def get(self, unit: Unit) -> Result | None:
+        """The unit's result, or None if its file is missing or damaged."""
+        path = self.folder / f"{key(unit)}.npz"
+        try:
+            with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+                arrays = dict(archive)
+            header = json.loads(arrays.pop("header").tobytes())
+        except (FileNotFoundError, EOFError, KeyError, ValueError, zipfile.BadZipFile):
+            return None
+        if header["version"] > VERSION:
+            raise ValueError(
+                f"{path} was written by a newer tfal: upgrade, or choose another folder with --out"
+            )
+        return Result(header["rows"], arrays, header["seconds"], header["environment"])
+
+    def put(self, unit: Unit, result: Result) -> None:
+        header = {"format": FORMAT, "version": VERSION, **identity(unit), **vars(result)}
+        del header["arrays"]
+        members: dict[str, Any] = {
+            "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
+            **result.arrays,
+        }
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with atomic(self.folder / f"{key(unit)}.npz") as draft:
+            np.savez_compressed(draft, **members)

@@ -1,0 +1,42 @@
+"""Numbers and tables as text."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+
+def number(value: float) -> str:
+    return "" if math.isnan(value) else f"{value:.0f}" if 1e3 <= abs(value) < 1e6 else f"{value:.3g}"
+
+
+def with_spread(mean: float, spread: float) -> str:
+    return number(mean) + ("" if math.isnan(spread) else f" ± {number(float(f'{spread:.2g}'))}")
+
+
+def over_seeds(values: Any) -> str:
+    """A series' mean and standard deviation."""
+    return with_spread(values.mean(), values.std())
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def markdown(header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(
+        "| " + " | ".join(str(cell).replace("|", "\\|") for cell in line) + " |" for line in lines
+    )
+
+
+def grid(table: Any, down: str, across: str, value: str, corner: str) -> str:
+    """A Markdown table of ``value`` over seeds, by two columns of a tidy table."""
+    cells = table.groupby([down, across])[value].apply(over_seeds).unstack()
+    return markdown(
+        [corner, *(f"{c:g}" for c in cells.columns)], ([f"{i:g}", *r] for i, r in cells.iterrows())
+    )

@@ -1,0 +1,42 @@
+"""The baseline of section 6.3: scikit-learn's Gaussian process, fitted to the true labels."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
+
+from tfal.datasets.split import Array
+
+
+def fit(x: Array, y: Array, kernel: Any = None) -> GaussianProcessRegressor:
+    """An RBF kernel whose size, length scale and noise maximise the marginal likelihood.
+
+    Without the noise term the fit interpolates: its length scale collapses and its variance is constant.
+    """
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return GaussianProcessRegressor(kernel or ConstantKernel() * RBF() + WhiteKernel(0.3)).fit(x, y)
+
+
+def variance(process: GaussianProcessRegressor, x: Array) -> Array:
+    """The function's posterior variance, without observation noise."""
+    return process.predict(x, return_std=True)[1] ** 2 - process.kernel_.k2.noise_level
+
+
+def select(
+    x: Array, y: Array, labels: int, n: int, progress: Callable[[int], None] | None = None
+) -> list[int]:
+    """Pick ``n`` of the rows after the first ``labels``, refitting from the last kernel after each pick."""
+    known, kernel = list(range(labels)), None
+    for done in range(1, n + 1):
+        process = fit(x[known], y[known], kernel)
+        scores, kernel = variance(process, x), process.kernel_
+        scores[known] = -np.inf
+        known.append(int(scores.argmax()))
+        if progress:
+            progress(done)
+    return [row - labels for row in known[labels:]]

@@ -1,0 +1,72 @@
+"""A unit as its work sees it."""
+
+import zlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tfal import models
+from tfal.datasets.split import Array
+from tfal.learner import ActiveLearner
+from tfal.reproduce.store import Result
+
+
+class IndependentDraws:
+    """A model whose draws have the right mean and variance at each point but no covariance between points.
+
+    The thesis author's published code draws this way. It serves the ablation only.
+    """
+
+    def __init__(self, model: models.BNN) -> None:
+        self._model = model
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._model, name)
+
+    def draws(self, x: Array, n_draws: int, *, seed: int = 0) -> Array:
+        exact = self._model.exact_draws(x)
+        rng = np.random.default_rng((seed, zlib.crc32(x.tobytes())))
+        return rng.normal(exact.mean(axis=0), exact.std(axis=0, ddof=1), (n_draws, len(x)))
+
+
+@dataclass(frozen=True)
+class Task:
+    """``x`` and ``y`` hold the initial labelled rows, then the pool. ``start`` is the first network's result."""
+
+    values: dict[str, Any]
+    seed: int
+    x: Array
+    y: Array
+    x_validation: Array
+    y_validation: Array
+    start: Result | None
+
+    def __getitem__(self, name: str) -> Any:
+        return self.values[name]
+
+    @property
+    def labels(self) -> int:
+        return self["data"]["labels"]
+
+    def model(self) -> Any:
+        """The first trained network, or a new one for the unit that trains it."""
+        options = dict(self["model"])
+        model = getattr(models, options.pop("name"))(seed=self.seed, **options)
+        if self.start:
+            model.set_state(self.start.arrays)
+        return IndependentDraws(model) if self.values.get("draws") == "independent" else model
+
+    def learner(self) -> ActiveLearner:
+        """A learner that knows the initial labels."""
+        sampler, options = self.values.get("sampler", "random"), self.values.get("sampler_options")
+        learner = ActiveLearner(
+            self.model(), self.x, sampler, self.seed, self["fit"], sampler_options=options
+        )
+        learner.tell(np.arange(self.labels), self.y[: self.labels], trained=self.start is not None)
+        return learner
+
+    def pool_and_labelled(self, n_draws: int) -> tuple[Array, Array]:
+        """The first network's draws on the pool and on the labelled rows."""
+        draws = self.model().draws(self.x, n_draws, seed=self.seed)
+        return np.ascontiguousarray(draws[:, self.labels :]), np.ascontiguousarray(draws[:, : self.labels])

@@ -40,3 +40,9 @@ def finite_array(name: str, values: Any) -> NDArray[np.float64]:
             place += f", column {cell[1] if columns is None else repr(columns[cell[1]])}"
         raise ValueError(f"{name} has a missing or infinite value ({array[tuple(cell)]}) in {place}")
     return array
+
+
+def checked_task(task: str) -> str:
+    if task not in ("regression", "classification"):
+        raise ValueError(f"task must be 'regression' or 'classification', not {task!r}")
+    return task

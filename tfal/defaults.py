@@ -4,19 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import tfal
-
-_TASKS = ("regression", "classification")
-
-
-def _is_regression(task: str) -> bool:
-    if task not in _TASKS:
-        raise ValueError(f"task must be 'regression' or 'classification', not {task!r}")
-    return task == "regression"
+from tfal._checks import checked_task
 
 
 def model(task: str = "regression", seed: int = 0, *, classes: int | Sequence[Any] | None = None) -> Any:
     """A new, untrained model. Classification needs ``classes``: their number or their names."""
-    if _is_regression(task):
+    if checked_task(task) == "regression":
         return tfal.models.BNN(seed=seed)
     if classes is None:
         raise ValueError("a classifier needs classes: their number or their names")
@@ -25,4 +18,4 @@ def model(task: str = "regression", seed: int = 0, *, classes: int | Sequence[An
 
 def sampler(task: str = "regression") -> str:
     """The name of the default sampler."""
-    return "lcmd" if _is_regression(task) else "balance"
+    return "lcmd" if checked_task(task) == "regression" else "balance"

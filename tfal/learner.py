@@ -46,7 +46,7 @@ class ActiveLearner:
     ) -> None:
         if missing := [name for name in ("fit", "draws", "task") if not hasattr(model, name)]:
             raise ValueError(
-                f"the model has no {missing[0]!r}: wrap it in one of the adapters in tfal.models, "
+                f"the model has no {missing[0]!r}: wrap it in tfal.models.KerasModel or Ensemble, "
                 "or follow the protocol tfal.models.Model"
             )
         if callable(sampler):

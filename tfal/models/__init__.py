@@ -2,6 +2,8 @@
 
 from tfal.models.bayesian import BNN, NCP
 from tfal.models.dropout import DropoutClassifier, DropoutNet
+from tfal.models.ensemble import Ensemble
+from tfal.models.keras_adapter import KerasModel
 from tfal.models.protocol import Model
 
-__all__ = ["BNN", "NCP", "DropoutClassifier", "DropoutNet", "Model"]
+__all__ = ["BNN", "NCP", "DropoutClassifier", "DropoutNet", "Ensemble", "KerasModel", "Model"]

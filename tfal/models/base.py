@@ -25,13 +25,26 @@ def _functions(network: Network, x: tf.Tensor, noise: Tensors) -> tf.Tensor:
 
 
 class NetworkModel:
-    """A network on rows of numbers. Inputs and results are in the caller's units."""
+    """A network on rows of numbers. Inputs and results are in the caller's units.
+
+    Args:
+        hidden: the widths of the hidden layers.
+        decay: whether the learning rate falls linearly to zero within each ``fit``.
+        steps: the length of a ``fit`` that is given no ``epochs``.
+        standardise: whether to standardise inputs and target; turn it off for data that already is.
+    """
 
     task: ClassVar[str] = "regression"
-    default_steps: ClassVar[int] = 20_000
 
     def __init__(
-        self, hidden: Sequence[int], seed: int, learning_rate: float, standardise: bool, **options: Any
+        self,
+        hidden: Sequence[int],
+        seed: int,
+        learning_rate: float,
+        decay: bool,
+        steps: int,
+        standardise: bool,
+        **options: Any,
     ) -> None:
         if not isinstance(hidden, Sequence) or not hidden:
             raise ValueError(f"hidden must list at least one layer width, such as (100, 100), not {hidden!r}")
@@ -39,6 +52,8 @@ class NetworkModel:
             "hidden": tuple(whole_number("a hidden layer's width", units, 1) for units in hidden),
             "seed": whole_number("seed", seed, 0),
             "learning_rate": positive("learning_rate", learning_rate),
+            "decay": bool(decay),
+            "steps": whole_number("steps", steps, 1),
             "standardise": bool(standardise),
             **options,
         }
@@ -78,7 +93,7 @@ class NetworkModel:
         Args:
             x: ``[points, features]``.
             y: ``[points]`` or ``[points, outputs]``.
-            epochs: by default as many as make ``default_steps`` steps, whatever the number of labels.
+            epochs: by default as many as make the model's ``steps``, whatever the number of labels.
             total_labels: the n that divides the KL term, where ``x`` is only a part of the labelled set.
             callback: called with the epochs done so far, every ``callback_every`` epochs and at the end.
                 It may use the model, and does not change the result.
@@ -92,7 +107,7 @@ class NetworkModel:
             )
         batch_size = whole_number("batch_size", batch_size, 1)
         if epochs is None:
-            epochs = math.ceil(self.default_steps / math.ceil(len(rows) / batch_size))
+            epochs = math.ceil(self._config["steps"] / math.ceil(len(rows) / batch_size))
         epochs = whole_number("epochs", epochs, 0)
         every = whole_number("callback_every", callback_every, 1) if callback else max(epochs, 1)
         stops = [*range(every, epochs, every), epochs]
@@ -111,6 +126,7 @@ class NetworkModel:
                 stages=np.diff([0, *stops]).tolist(),
                 batch_size=batch_size,
                 learning_rate=self._config["learning_rate"],
+                decay=self._config["decay"],
                 labels=total,
                 seed=(self._config["seed"], 1, self._fits),
             )

@@ -55,11 +55,9 @@ class BNN(NetworkModel):
     labels and one w ~ q per minibatch. Biases and the noise head s(x) are point estimates.
 
     Args:
-        hidden: the widths of the hidden layers.
         bayesian: ``"output"`` makes only the output kernel Bayesian, as the thesis's code does. ``"all"``
             makes every kernel Bayesian, the hidden ones with the prior N(0, 1 / inputs of the layer).
         prior_std: of the output kernel's prior, in standardised units.
-        standardise: whether to standardise inputs and target; turn it off for data that already is.
     """
 
     def __init__(
@@ -68,6 +66,8 @@ class BNN(NetworkModel):
         *,
         seed: int = 0,
         learning_rate: float = 1e-3,
+        decay: bool = False,
+        steps: int = 4000,
         bayesian: str = "output",
         prior_std: float = 0.1,
         kl_weight: float = 1.0,
@@ -79,6 +79,8 @@ class BNN(NetworkModel):
             hidden,
             seed,
             learning_rate,
+            decay,
+            steps,
             standardise,
             bayesian=bayesian,
             prior_std=positive("prior_std", prior_std),
@@ -138,6 +140,8 @@ class NCP(BNN):
         *,
         seed: int = 0,
         learning_rate: float = 1e-3,
+        decay: bool = False,
+        steps: int = 4000,
         input_noise_std: float = 0.1,
         prior_weight: float = 0.1,
         prior_std: float = 0.1,
@@ -148,6 +152,8 @@ class NCP(BNN):
             hidden,
             seed=seed,
             learning_rate=learning_rate,
+            decay=decay,
+            steps=steps,
             prior_std=prior_std,
             kl_weight=kl_weight,
             standardise=standardise,

@@ -29,10 +29,12 @@ class DropoutNet(NetworkModel):
         *,
         seed: int = 0,
         learning_rate: float = 1e-3,
+        decay: bool = False,
+        steps: int = 4000,
         rate: float = 0.1,
         standardise: bool = True,
     ) -> None:
-        super().__init__(hidden, seed, learning_rate, standardise, rate=_checked_rate(rate))
+        super().__init__(hidden, seed, learning_rate, decay, steps, standardise, rate=_checked_rate(rate))
 
     def _network_options(self) -> tuple[type[Network], dict[str, Any]]:
         return DropoutNetwork, {"rate": self._config["rate"]}
@@ -47,7 +49,6 @@ class DropoutClassifier(NetworkModel):
     """
 
     task = "classification"
-    default_steps = 3_000
 
     def __init__(
         self,
@@ -56,6 +57,8 @@ class DropoutClassifier(NetworkModel):
         *,
         seed: int = 0,
         learning_rate: float = 1e-3,
+        decay: bool = False,
+        steps: int = 4000,
         rate: float = 0.5,
         standardise: bool = True,
     ) -> None:
@@ -64,7 +67,9 @@ class DropoutClassifier(NetworkModel):
             names = list(range(whole_number("classes", classes, 2)))
         if len(names) < 2 or len(set(names)) < len(names):
             raise ValueError(f"classes must name at least two classes, each once, not {names}")
-        super().__init__(hidden, seed, learning_rate, standardise, classes=names, rate=_checked_rate(rate))
+        super().__init__(
+            hidden, seed, learning_rate, decay, steps, standardise, classes=names, rate=_checked_rate(rate)
+        )
 
     def _network_options(self) -> tuple[type[Network], dict[str, Any]]:
         return SoftmaxNetwork, {"rate": self._config["rate"]}

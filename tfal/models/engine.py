@@ -67,6 +67,7 @@ class Engine:
         stages: Sequence[int],
         batch_size: int,
         learning_rate: float,
+        decay: bool,
         labels: int,
         seed: Sequence[int],
     ) -> Iterator[Weights]:
@@ -80,11 +81,11 @@ class Engine:
         step_size = batch_size * (x.shape[1] + y.shape[1]) + sum(map(math.prod, shapes))
         block = max(1, min(_BLOCK_STEPS, _BLOCK_NUMBERS // step_size))
         state = [np.zeros(v.shape, v.dtype.as_numpy_dtype) for v in self._optimizer.variables]
+        done, total = 0, sum(stages) * math.ceil(len(x) / batch_size)
         for epochs in stages:
             with self._lock:
                 self.network.set_weights(weights)
                 self._optimizer.set_weights(state)
-                self._optimizer.learning_rate.assign(learning_rate)
                 for rows in _minibatches(len(x), batch_size, epochs, block, shuffle):
                     real = rows >= 0
                     shares = (real / real.sum(axis=1, keepdims=True)).astype(np.float32)
@@ -92,7 +93,10 @@ class Engine:
                         self.network.sample_noise(stream, (len(rows), *shape))
                         for stream, shape in zip(streams, shapes, strict=True)
                     ]
-                    parts = [_padded(part, block) for part in (x[rows], y[rows], shares, *noise)]
+                    progress = (done + np.arange(len(rows))) / total
+                    rates = (learning_rate * (1 - decay * progress)).astype(np.float32)
+                    done += len(rows)
+                    parts = [_padded(part, block) for part in (x[rows], y[rows], shares, rates, *noise)]
                     self.run_block(parts, tf.constant(len(rows)), tf.constant(labels, tf.float32))
                 weights = self.network.get_weights()
                 state = [variable.numpy() for variable in self._optimizer.variables]
@@ -103,7 +107,8 @@ class Engine:
 
         def step(i: tf.Tensor) -> list[tf.Tensor]:
             # tf.gather, since slicing makes XLA compile again for each new value of `steps`.
-            x, y, shares, *noise = (tf.gather(part, i) for part in parts)
+            x, y, shares, rate, *noise = (tf.gather(part, i) for part in parts)
+            self._optimizer.learning_rate.assign(rate)
             with tf.GradientTape() as tape:
                 loss = tf.reduce_sum(shares * self.network.losses_by_row(x, y, noise, labels))
             self._optimizer.apply_gradients(zip(tape.gradient(loss, variables), variables, strict=True))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[np.float64]
 
@@ -40,3 +40,10 @@ def refined(scaling: Scaling | None, values: Array) -> Scaling:
     if scaling is None or scaling.rows < min(SETTLED_ROWS, len(values)):
         return Scaling.of(values)
     return scaling
+
+
+def spread_of(y: ArrayLike) -> float | Array:
+    """A target's scale: one number, or one for each output."""
+    labels = np.asarray(y, float)
+    scale = Scaling.of(labels.reshape(len(labels), -1)).scale
+    return scale if labels.ndim > 1 else float(scale[0])

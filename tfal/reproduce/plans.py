@@ -43,7 +43,7 @@ def data(
 
 
 def training_cost(labels: int, fit: dict[str, Any]) -> float:
-    steps = fit["epochs"] * math.ceil(labels / fit["batch_size"]) if fit["epochs"] else 10_000
+    steps = fit["epochs"] * math.ceil(labels / fit["batch_size"])
     return 0.1 + steps * _SECONDS_A_STEP
 
 

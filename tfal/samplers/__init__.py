@@ -4,6 +4,7 @@ Draws have the shape ``[S, points]`` or ``[S, points, outputs]``, and draw ``s``
 every point, in the pool and in the labelled set. Arrays and tensors are accepted and never altered.
 """
 
+from tfal.samplers.classification import balance, bald
 from tfal.samplers.clusters import lcmd
 from tfal.samplers.dense import batch_gpa, fast_batch_gpa, fast_gpa
 from tfal.samplers.low_rank import gpa
@@ -14,6 +15,8 @@ from tfal.samplers.total_variance import bait
 __all__ = [
     "Selection",
     "bait",
+    "balance",
+    "bald",
     "batch_gpa",
     "fast_batch_gpa",
     "fast_gpa",

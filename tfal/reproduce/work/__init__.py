@@ -9,6 +9,7 @@ from tfal.reproduce.work.task import Task
 WORK: dict[str, Callable[[Task], Result]] = {
     "network": curves.network,
     "curve": curves.curve,
+    "errors": curves.errors,
     "toy": curves.toy,
     "convergence": variances.convergence,
     "regularisation": variances.regularisation,

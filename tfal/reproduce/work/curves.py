@@ -18,7 +18,7 @@ class _Trace:
         self._task, self._learner = task, learner
         self.rows = list(task.start.rows) if task.start else []
 
-    def options(self, epochs: int | None) -> dict[str, Any]:
+    def options(self, epochs: int) -> dict[str, Any]:
         """Options for the next ``fit``, which then adds to the rows."""
         task, before = self._task, self.rows[-1]["epoch"] if self.rows else 0
 
@@ -26,7 +26,7 @@ class _Trace:
             errors = simulation.errors(self._learner.model.predict(task.x_validation), task.y_validation)
             self.rows.append({"labels": len(self._learner.labelled), "epoch": before + done, **errors})
 
-        every = math.ceil((task["fit"]["epochs"] or 1e9) / task["evaluations"])
+        every = math.ceil(task["fit"]["epochs"] / task["evaluations"])
         return task["fit"] | {"epochs": epochs, "callback": record, "callback_every": every}
 
 
@@ -48,11 +48,21 @@ def curve(task: Task) -> Result:
         if tuning:
             options = trace.options(tuning) | {"total_labels": len(learner.labelled)}
             learner.model.fit(task.x[rows], task.y[rows], **options)
-        learner.fit_options = trace.options(epochs and epochs - tuning)
+        learner.fit_options = trace.options(epochs - tuning)
 
     for _ in simulation.rounds(learner, task.y, task["batches"], before_fit=before_fit):
         pass
     return Result(trace.rows)
+
+
+def errors(task: Task) -> Result:
+    """Algorithm 1 from an untrained model, with the validation errors after each round."""
+    learner = task.learner()
+    rows = []
+    for step, _ in enumerate(simulation.rounds(learner, task.y, task["batches"])):
+        found = simulation.errors(learner.model.predict(task.x_validation), task.y_validation)
+        rows.append({"round": step, "labels": len(learner.labelled), **found})
+    return Result(rows)
 
 
 def toy(task: Task) -> Result:

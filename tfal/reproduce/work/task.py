@@ -52,7 +52,10 @@ class Task:
     def model(self) -> Any:
         """The first trained network, or a new one for the unit that trains it."""
         options = dict(self["model"])
-        model = getattr(models, options.pop("name"))(seed=self.seed, **options)
+        kind, members = getattr(models, options.pop("name")), options.pop("members", 1)
+        if members > 1:
+            return models.Ensemble([kind(seed=self.seed * members + i, **options) for i in range(members)])
+        model = kind(seed=self.seed, **options)
         if self.start:
             model.set_state(self.start.arrays)
         return IndependentDraws(model) if self.values.get("draws") == "independent" else model

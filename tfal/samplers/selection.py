@@ -39,7 +39,7 @@ def highest(scores: ArrayLike, count: int) -> np.ndarray:
     scores = np.asarray(scores)
     if count == 0:
         return np.zeros(0, np.int64)
-    last = np.partition(scores, -count)[-count]
+    last = scores.max() if count == 1 else np.partition(scores, -count)[-count]
     contenders = np.flatnonzero(scores >= last - TIE * abs(last))
     contenders = contenders[np.argsort(-scores[contenders])]
     ranked = scores[contenders]

@@ -11,8 +11,11 @@ from samplers.transcriptions import assert_matches, normal
 from tfal import samplers
 from tfal._tensorflow import tf
 
-NAMES = [name for name in samplers.__all__ if name != "Selection"]
+EXPORTED = [name for name in samplers.__all__ if name != "Selection"]
+ON_PROBABILITIES = [name for name in EXPORTED if name in ("balance", "bald", "batchbald")]
+NAMES = [name for name in EXPORTED if name not in ON_PROBABILITIES]
 POOL, LABELLED = normal(0, 8, 30), normal(1, 8, 5)
+PROBABILITIES = np.random.default_rng(0).dirichlet(np.ones(3), (8, 30))
 
 
 def taking(argument):
@@ -22,6 +25,8 @@ def taking(argument):
 def call(name, pool=POOL, n=6, **options):
     if name == "infogain":
         options.setdefault("noise_variance", 0.1)
+    if name == "balance":
+        options = {"reference": PROBABILITIES, "tau": 0.1} | options
     return getattr(samplers, name)(pool, n, **options)
 
 
@@ -29,17 +34,22 @@ def assert_same(first, second, **tolerance):
     assert_matches(first, (second.indices, second.scores), **tolerance)
 
 
-@pytest.mark.parametrize("name", NAMES)
-class TestEverySampler:
-    @pytest.mark.parametrize("n", [0, 1, np.int64(6), 30])
-    def test_gives_n_distinct_positions_each_with_a_score(self, name, n):
-        selection = call(name, n=n)
-        assert isinstance(selection, samplers.Selection)
-        assert (selection.indices.dtype, selection.scores.dtype) == (np.int64, np.float64)
-        assert selection.indices.shape == selection.scores.shape == (n,)
-        assert len(set(selection.indices) & set(range(30))) == n
-        assert np.isfinite(selection.scores).all()
+@pytest.mark.parametrize("name", EXPORTED)
+@pytest.mark.parametrize("n", [0, 1, np.int64(6), 30])
+def test_gives_n_distinct_positions_each_with_a_score(name, n):
+    draws = PROBABILITIES if name in ON_PROBABILITIES else POOL
+    pool = draws.copy()
+    selection = call(name, pool, n)
+    assert isinstance(selection, samplers.Selection)
+    assert (selection.indices.dtype, selection.scores.dtype) == (np.int64, np.float64)
+    assert selection.indices.shape == selection.scores.shape == (n,)
+    assert len(set(selection.indices) & set(range(30))) == n
+    assert np.isfinite(selection.scores).all()
+    np.testing.assert_array_equal(pool, draws)
 
+
+@pytest.mark.parametrize("name", NAMES)
+class TestEveryRegressionSampler:
     def test_repeats_itself_and_leaves_its_inputs_alone(self, name):
         pool, labelled = POOL.copy(), LABELLED.copy()
         options = {"labelled": labelled} if name in taking("labelled") else {}

@@ -1,5 +1,11 @@
+import numpy as np
+import pandas as pd
 import pytest
+import scipy.special
 
+from tfal import defaults
+from tfal._files import bundled
+from tfal.cli import main
 from tfal.tables.problem import Request, read_problem
 
 
@@ -40,3 +46,55 @@ def read(save):
         return read_problem(Request(save(table) if isinstance(table, list) else table, targets, **options))
 
     return problem
+
+
+class Committee:
+    """Bootstrapped ridge fits on random features: a model that trains at once, for tests of the plumbing."""
+
+    def __init__(self, task="regression", seed=0, *, classes=None):
+        self.task, self.seed, self.classes = task, seed, classes
+
+    def adapt(self, x):
+        self.projection = np.random.default_rng(self.seed).normal(size=(x.shape[1], 20)) / 2
+
+    def features(self, x):
+        return np.c_[np.ones(len(x)), x, np.sin(x @ self.projection)]
+
+    def fit(self, x, y):
+        y = np.eye(self.classes)[y] if self.classes else y
+        self.mean, self.target_scale = y.mean(axis=0), y.std(axis=0)
+        samples = np.random.default_rng(self.seed).integers(len(x), size=(100, len(x)))
+        h = self.features(x)
+        ridge = 0.1 * np.eye(h.shape[1])
+        self.weights = [np.linalg.solve(h[s].T @ h[s] + ridge, h[s].T @ (y - self.mean)[s]) for s in samples]
+
+    def draws(self, x, n_draws=100, *, seed=0):
+        values = np.array([self.features(x) @ w + self.mean for w in self.weights[:n_draws]])
+        return scipy.special.softmax(5 * values, axis=2) if self.classes else values
+
+    def predict(self, x):
+        return self.draws(x).mean(axis=0)
+
+
+@pytest.fixture
+def quick_model(monkeypatch):
+    monkeypatch.setattr(defaults, "model", Committee)
+
+
+@pytest.fixture
+def tfal(capsys):
+    """Run a command in this process, check its exit status, and return what it printed."""
+
+    def run(*arguments, status=0):
+        capsys.readouterr()
+        found = main([str(argument) for argument in arguments])
+        printed = capsys.readouterr()
+        assert found == status, printed.err
+        return printed
+
+    return run
+
+
+@pytest.fixture
+def complete():
+    return pd.read_csv(bundled("data") / "fullerenes_complete.csv")

@@ -120,6 +120,11 @@ def test_candidates_that_are_measured_or_running_are_not_offered(rows, save, rea
     assert problem.source.cells.index[problem.pool - problem.source_rows[0]].tolist() == list(range(12, 26))
 
 
+def test_an_identifier_that_both_files_hold_is_no_category(rows, save, read):
+    rows = with_column(rows, "vial", [f"V{i}" for i in range(24)])
+    assert read(save(rows[:11], "results.csv"), candidates=save(rows)).x.shape[1] == 5
+
+
 def test_results_among_the_candidates_count_once(rows, save, read):
     assert len(read(save(rows[:4], "results.csv"), candidates=save(rows)).measured) == 8
 

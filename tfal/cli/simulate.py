@@ -10,6 +10,7 @@ from tfal.cli.suggest import add_table_arguments, at_least, request
 def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "simulate",
+        usage="%(prog)s TABLE --target COLUMN... [--samplers NAME...] [options]",
         help="see whether active learning would have helped on a measured table",
         description="Hide the results of a fully measured table, reveal them as each sampler asks, "
         "and compare the error on held-out rows with that of random picks. Writes curves.csv and curves.png, "

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "suggest",
+        usage="%(prog)s TABLE --target COLUMN... [-n N] [-o FILE] [options]",
         help="choose which rows of your table to measure next",
         description="Train on the measured rows of a table and choose among those whose target is empty. "
         "The picks are the rows that teach the model most, not those with the highest target. "

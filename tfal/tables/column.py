@@ -81,7 +81,7 @@ def places(tables: Sequence[Table], positions: np.ndarray) -> str:
     for table in tables:
         inside = positions[(positions >= start) & (positions < start + len(table.cells))] - start
         if len(inside):
-            source = f" of {table.path.name}" if len(tables) > 1 else ""
+            source = f" of {table.title}" if len(tables) > 1 else ""
             parts.append(f"row{'s' * (len(inside) > 1)} {listed(table.cells.index[inside])}{source}")
         start += len(table.cells)
     return " and ".join(parts)

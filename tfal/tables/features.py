@@ -61,7 +61,7 @@ def understand(
             return Feature("not used, formulas")
         if np.isfinite(column.numbers[filled]).mean() >= 0.5:
             return _numeric(column, rows, counters)
-        if len(distinct) == filled.sum() > 2 or len(distinct) > max(filled.sum() / 2, MAX_CATEGORIES):
+        if _identifies(column, filled):
             return Feature("not used, identifier or free text (--categorical uses it)")
     return _categorical(column, measured, pool, declared=categorical)
 
@@ -77,11 +77,23 @@ def _serial_dates(name: str, numbers: np.ndarray) -> bool:
     )
 
 
+def _longer_file(column: Column, rows: np.ndarray) -> np.ndarray:
+    """The positions of these rows in the file that has most of them. Identifiers repeat between files."""
+    positions = np.flatnonzero(rows)
+    first = positions < len(column.tables[0].cells)
+    return max(positions[first], positions[~first], key=len)
+
+
+def _identifies(column: Column, filled: np.ndarray) -> bool:
+    texts = column.text[_longer_file(column, filled)]
+    distinct = len(pd.unique(texts))
+    named = _ID.fullmatch(column.name) and _SERIAL.fullmatch(column.name.casefold())
+    return bool(named) or distinct == len(texts) > 2 or distinct > max(len(texts) / 2, MAX_CATEGORIES)
+
+
 def _numeric(column: Column, rows: np.ndarray, counters: bool) -> Feature:
     filled = rows & column.filled
-    # Each file may number its rows afresh, so the longer one is judged alone.
-    longer = max(np.split(column.numbers, [len(column.tables[0].cells)]), key=len)
-    longer = longer[np.isfinite(longer)]
+    longer = column.numbers[_longer_file(column, np.isfinite(column.numbers))]
     whole = (longer % 1 == 0).all()
     serial = whole and len(np.unique(longer)) == len(longer) > 1
     if (whole and _ID.fullmatch(column.name)) or (serial and _SERIAL.fullmatch(column.name.casefold())):
@@ -125,6 +137,8 @@ def _categorical(column: Column, measured: np.ndarray, pool: np.ndarray, *, decl
 def _tamed(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Standardised values with gaps at the median, and with tails drawn in so that none rules the picks."""
     known = rows & np.isfinite(values)
+    if not known.any():
+        return np.zeros(len(values))
     low, middle, high = np.quantile(values[known], [0.05, 0.5, 0.95])
     # A series such as 0.01, 0.1, 1, 10 is spread evenly by its logarithm, and crowded at one end without.
     if values[known].min() > 0 and high >= 100 * low and middle - low < (high - low) / 5:
@@ -135,4 +149,4 @@ def _tamed(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         z = np.nan_to_num((values - middle) / spread, posinf=1e300, neginf=-1e300)
     excess = np.maximum(np.abs(z) - 3, 0)
     z = np.clip(z, -3, 3) + np.sign(z) * np.log1p(np.log1p(excess))
-    return (z - z[rows].mean()) / z[rows].std()
+    return (z - z[rows].mean()) / (z[rows].std() or 1)

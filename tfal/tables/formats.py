@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import csv
+import difflib
 import gzip
 import io
 import itertools
@@ -53,6 +54,11 @@ def check_size(path: Path, *, size: int = 0, rows: int = 0, columns: int = 0, ce
 
 def grids(path: Path) -> list[Grid]:
     """Every reading of the file that could hold the table. The content decides the format, not the name."""
+    if not path.exists():
+        close = difflib.get_close_matches(path.name, [other.name for other in path.parent.glob("*")], 1)
+        raise ValueError(f"there is no file {path}" + "".join(f"; the nearest is {name!r}" for name in close))
+    if path.is_dir():
+        raise ValueError(f"{path} is a folder, not a table")
     with path.open("rb") as file:
         check_size(path, size=path.stat().st_size)
         content = file.read(MAX_BYTES + 1)

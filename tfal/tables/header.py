@@ -81,11 +81,12 @@ def own_columns(names: Sequence[str]) -> list[int]:
     ]
     if prefixed:
         return prefixed
+    present = set(keys)
     estimates = [
         name
-        for target in keys
+        for target in (name.removeprefix("predicted_") for name in keys)
         for spread in ("std", "probability")
-        if f"predicted_{target}" in keys and f"{spread}_{target}" in keys
+        if f"predicted_{target}" in present and f"{spread}_{target}" in present
         for name in (f"predicted_{target}", f"{spread}_{target}")
     ]
     if not (estimates and "row" in keys) and keys[:3] != ["rank", "row", "score"]:

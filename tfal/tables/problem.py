@@ -73,7 +73,7 @@ def read_problem(request: Request) -> Problem:
     target_names = list(dict.fromkeys(map(resolve, request.targets)))
     for name, role in ((resolve(name), role) for name, role in roles.items()):
         if name in target_names or name in categorical:
-            raise ValueError(f"column {quoted(name)} cannot be both used and {role}")
+            raise ValueError(f"column {quoted(name)} is named twice: to be used, and as {role}")
 
     kept = ~excluded_rows(request.exclude, tables, lambda name: column(resolve(name)))
     coded = bool(categorical & set(target_names))
@@ -87,6 +87,8 @@ def read_problem(request: Request) -> Problem:
     if (running := np.flatnonzero(pool & ~in_source)).size:
         say(f"No result yet in {places(tables, running)}: neither trained on nor suggested.")
     pool &= in_source
+    if not (measured | pool).any():
+        raise ValueError("no row is left, neither measured nor to choose from")
 
     def judge(name: str, *, counters: bool) -> Feature:
         cells = column(name)
@@ -122,10 +124,8 @@ def read_problem(request: Request) -> Problem:
             measured & repeats(identities + results, in_source)
         )
         if again.any():
-            say(f"Already in {request.table.name}, so left out: {places(tables, np.flatnonzero(again))}.")
+            say(f"Already in {tables[0].title}, so left out: {places(tables, np.flatnonzero(again))}.")
         measured, pool = measured & ~again, pool & ~again
-    if not (measured | pool).any():
-        raise ValueError("no row is left, neither measured nor to choose from")
     x = np.hstack([feature.encode(measured | pool) for feature in used], dtype=np.float32)
     return Problem(tables[-1], x, targets, np.flatnonzero(measured), np.flatnonzero(pool))
 
@@ -143,6 +143,9 @@ def _read_tables(request: Request) -> tuple[list[Table], dict[str, str]]:
         return [read_table(request.table, [*request.targets, *options], sheet=sheets[0])], roles
     table = read_table(request.table, request.targets, expected=options, sheet=sheets[0])
     candidates = read_table(request.candidates, [], expected=table.names, sheet=sheets[1])
+    if candidates.path.samefile(table.path) and candidates.sheet == table.sheet:
+        advice = "; name their sheet with a second --sheet" if table.sheet else ""
+        raise ValueError(f"the candidates are the table itself{advice}")
     if not any(header.lookup(name, candidates.names) for name in table.names):
         raise ValueError(f"{request.candidates} has none of the columns of {request.table}")
     aside = {header.key(name) for name in (*request.targets, *roles)}

@@ -29,6 +29,8 @@ def simulate(request: Request, samplers: Sequence[str], *, seeds: int, labels: i
                 f"unknown sampler {quoted(name)}; the nearest is {close!r}. "
                 f"Choose from {listed(rules.NAMES, 20)}"
             )
+    if out.exists() and not out.is_dir():
+        raise ValueError(f"--out must be a folder, and {out} is a file")
     if out.exists():
         check_destinations([out / "curves.csv", out / "curves.png"], [request.table])
     problem = read_problem(request)
@@ -60,6 +62,7 @@ def simulate(request: Request, samplers: Sequence[str], *, seeds: int, labels: i
         curves.to_csv(draft, index=False)
     sheet, (ax,) = plots.figure()
     plots.curves(ax, curves, "labels", curves.columns[3])
+    ax.locator_params(axis="x", integer=True)
     ax.set(xlabel="Labels (measured rows)", ylabel=_axis_label(problem.targets))
     plots.save(
         sheet,
@@ -127,7 +130,7 @@ def _axis_label(targets: Targets) -> str:
 
 
 def verdict(curves: pd.DataFrame, sampler: str) -> str:
-    """The labels that the mean curves need to reach random's final error, and whether the seeds agree."""
+    """The labels that the mean curves need to reach random's least error, and whether the seeds agree."""
     import scipy.stats
 
     metric = "accuracy" if "accuracy" in curves else "rmse"
@@ -136,19 +139,21 @@ def verdict(curves: pd.DataFrame, sampler: str) -> str:
         sign * curves[curves["sampler"] == name].pivot(index="labels", columns="seed", values=metric)
         for name in (sampler, "random")
     )
-    goal = random.mean(axis=1).iloc[-1]
+    goal = random.mean(axis=1).min()
     needed, usual = (
         np.ceil(simulation.labels_to_reach(c.index, c.mean(axis=1), goal)) for c in (ours, random)
     )
     name, level = plots.name(sampler), f"{shown} {sign * goal:.3g}"
+    last, last_random = (sign * curve.iloc[-1].mean() for curve in (ours, random))
+    ending = f"With {ours.index[-1]} labels its {shown} was {last:.3g}, against {last_random:.3g}."
     if needed >= usual:
         own = f"it needed {needed:.0f}" if np.isfinite(needed) else f"it did not within {ours.index[-1]}"
-        return f"{name} saved no labels: random picks reached {level} with {usual:.0f}, and {own}."
+        return f"{name} saved no labels: random picks reached {level} with {usual:.0f}, and {own}. {ending}"
     gains = (random - ours).mean().to_numpy()
     clear = len(gains) > 1 and gains.mean() > scipy.stats.t.ppf(0.95, len(gains) - 1) * scipy.stats.sem(gains)
     return (
         f"{name} saved {usual - needed:.0f} of {usual:.0f} labels ({1 - needed / usual:.0%}): "
         f"it reached {level} with {needed:.0f}, where random picks needed {usual:.0f}. "
-        f"It was ahead in {(gains > 0).sum()} of {counted(len(gains), 'seed')}"
+        f"{ending} It was ahead in {(gains > 0).sum()} of {counted(len(gains), 'seed')}"
         + ("." if clear else "; this may be chance, so try more --seeds.")
     )

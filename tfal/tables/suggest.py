@@ -30,7 +30,8 @@ def suggest(request: Request, n: int, *, seed: int, output: Path | None, predict
     inputs = [path for path in (request.table, request.candidates) if path]
     check_destinations([path for path in (output, predictions) if path], inputs)
     problem = read_problem(request)
-    table, measured, pool = problem.source, len(problem.measured), len(problem.pool)
+    table = problem.source.with_columns(problem.targets.names)
+    measured, pool = len(problem.measured), len(problem.pool)
     say(f"{counted(measured, 'row')} measured, {pool:,} to choose from.")
     if not pool and not predictions:
         raise ValueError(
@@ -53,7 +54,7 @@ def suggest(request: Request, n: int, *, seed: int, output: Path | None, predict
     if predictions:
         ours = {"row": numbers} | {name: values[rows] for name, values in advice.estimates.items()}
         write_rows(predictions, table, rows - rows[0], ours, request.decimal)
-        say(f"Wrote a line for each row of {table.path} to {predictions}.")
+        say(f"Wrote a line for each row of {table.title} to {predictions}.")
     ours = {
         "rank": np.arange(1, len(advice.picks) + 1),
         "row": numbers[advice.picks - rows[0]],
@@ -62,7 +63,7 @@ def suggest(request: Request, n: int, *, seed: int, output: Path | None, predict
     ours |= {name: values[advice.picks] for name, values in advice.estimates.items()}
     write_rows(output, table, advice.picks - rows[0], ours, request.decimal)
     say(
-        f"Suggested {counted(len(advice.picks), 'row')} of {table.path}{f' in {output}' if output else ''}: "
+        f"Suggested {counted(len(advice.picks), 'row')} of {table.title}{f' in {output}' if output else ''}: "
         f"{summary}, not those with the highest target."
     )
 
@@ -73,8 +74,12 @@ def _obstacle(problem: Problem) -> str | None:
     if settings < MIN_LABELS:
         distinct = " distinct" * (settings < len(problem.measured))
         return f"Too few labels to train on ({settings}{distinct} rows measured, {MIN_LABELS} needed)"
-    if not np.ptp(problem.targets.values[problem.measured], axis=0).any():
+    varies = np.ptp(problem.targets.values[problem.measured], axis=0) > 0
+    if not varies.any():
         return "Every measured row has the same result"
+    if not varies.all():
+        name = quoted(problem.targets.names[varies.argmin()])
+        raise ValueError(f"the target {name} is the same in every measured row; leave it out until it varies")
     return None
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -21,6 +21,7 @@ _SAMPLE_ROWS = 500
 @dataclass(frozen=True)
 class Table:
     path: Path
+    sheet: str | None
     cells: pd.DataFrame  # text as in the file; the index is the spreadsheet's row number
     headings: dict[str, str]  # each column's name as the file spells it; empty if it has none
     set_aside: list[str]  # columns that an earlier run wrote
@@ -32,6 +33,16 @@ class Table:
     @property
     def names(self) -> list[str]:
         return list(self.headings)
+
+    @property
+    def title(self) -> str:
+        return self.path.name + (f" [{self.sheet}]" if self.sheet else "")
+
+    def with_columns(self, names: Sequence[str]) -> "Table":
+        """The table with an empty column for each of these names that it lacks."""
+        new = [name for name in names if not header.lookup(name, self.names)]
+        cells = self.cells.reindex(columns=[*self.names, *new], fill_value="")
+        return replace(self, cells=cells, headings=self.headings | {name: name for name in new})
 
 
 def read_table(
@@ -81,7 +92,9 @@ def read_table(
         say(f"Skipped totals or notes below the table: row {listed(footer)}.")
     if short := [row for row in short if row not in skipped]:
         warn(f"fewer cells than the header in row {listed(short)}; the last columns count as empty there.")
-    return Table(path, cells, named, set_aside, units, grid.separator, decimal, grid.byte_order_mark)
+    return Table(
+        path, grid.sheet, cells, named, set_aside, units, grid.separator, decimal, grid.byte_order_mark
+    )
 
 
 def _body(path: Path, grid: formats.Grid, top: int) -> tuple[pd.DataFrame, list[int]]:

@@ -21,7 +21,7 @@ class Validation:
 
     folds: int
     error: np.ndarray
-    baseline: np.ndarray  # the error of the training folds' mean, or of their commonest class
+    baseline: np.ndarray  # the error of the training folds' mean, or of the commonest class
     factor: np.ndarray  # regression only: see ``standard_deviation``
 
     def standard_deviation(self, model: Any, x: np.ndarray, seed: int) -> np.ndarray:
@@ -52,8 +52,10 @@ def cross_validate(problem: Problem, seed: int) -> Validation:
             predicted[test], constant[test] = prediction, labels.mean(axis=0)
             variance[test] = _variance(model, x[measured[test]], seed)
         else:
-            predicted[test, 0], constant[test] = prediction.argmax(axis=1), np.bincount(labels).argmax()
+            predicted[test, 0] = prediction.argmax(axis=1)
     if targets.classes is not None:
+        # Over all labels: a fold's own commonest class tends to be the one that it did not hold out.
+        constant[:] = np.bincount(targets.labels(measured)).argmax()
         return Validation(
             len(splits), (predicted != y).mean(axis=0), (constant != y).mean(axis=0), np.ones(1)
         )

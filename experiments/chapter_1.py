@@ -29,7 +29,11 @@ class Toy:
     learning_rate: float = ours(1e-3, "of Adam, as in section 6.3")
     n_draws: int = ours(100, "Monte Carlo draws S, as in chapter 6", least=2)
     noise_variance: float = ours(0.1, "GPA's λ, as in chapter 6")
-    model: str = ours("NCP", "the network", choices=("BNN", "NCP", "DropoutNet"))
+    model: str = ours(
+        "DropoutNet",
+        "a simple feed-forward network, with dropout for GPA",
+        choices=("BNN", "NCP", "DropoutNet"),
+    )
 
 
 def plan(p: Toy, seed: int) -> Iterator[Unit]:

@@ -15,7 +15,7 @@ from tfal.reproduce.protocol import ours, thesis
 class Update(plans.Setup):
     """Figure 6.5."""
 
-    seeds: int = ours(3, "runs; the thesis shows one")
+    seeds: int = thesis(1, "runs, each with its own initial labels and network")
     picks: int = thesis(1000, "picks requested")
     every: int = ours(5, "picks between two comparisons")
 
@@ -28,7 +28,7 @@ def plan(p: Update, seed: int) -> Iterator[Unit]:
             {"sampler": "fast_gpa", "update": update},
             pool=p.pool,
             picks=p.picks + 2,
-            cost=p.picks * p.pool**2 * 2e-9,
+            cost=p.picks * p.pool**2 * 7e-9,
             updates=p.picks,
             update_noise=noise,
             every=p.every,
@@ -86,6 +86,6 @@ ITEMS = [
         plan,
         show,
         claims,
-        "Lines: mean of {seeds} seeds. Bands: least to greatest.",
+        "Seeds: {seeds}. With several, lines are means and bands run from least to greatest.",
     ),
 ]

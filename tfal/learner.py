@@ -227,6 +227,8 @@ class ActiveLearner:
         """Refuse labels now that would make every later round fail."""
         if labels.dtype == object:
             labels = np.array(labels.tolist()) if len({type(v) for v in labels.flat}) == 1 else labels
+        if labels.dtype == object and any(value is None or value != value for value in labels.flat):
+            raise ValueError("y has a missing value: leave its row out, or release it")
         if hasattr(self.model, "check_labels"):
             self.model.check_labels(labels)
         elif labels.dtype.kind == "f":

@@ -82,9 +82,7 @@ def batch_size() -> dict:
     model.fit(x[:500], y[:500], epochs=1000, batch_size=16)
     labelled, pool = np.split(np.asarray(model.draws(x, 100, seed=0), np.float64), [500], axis=1)
     return {
-        f"noise_variance_{noise}": {
-            str(size): _cost_and_quality(pool, labelled, noise, size) for size in (1, 10, 25)
-        }
+        f"noise_variance_{noise}": {str(size): _cost_and_quality(pool, labelled, noise, size) for size in (1, 10, 25)}
         for noise in (NOISE_VARIANCE, 0.001)
     }
 

@@ -52,9 +52,7 @@ def record(name: str, figures: dict[str, Any], folder: Path = RESULTS) -> None:
     """Print the figures and store them in ``folder/name.json`` with the hardware, versions and commit."""
     import psutil
 
-    git = subprocess.run(
-        ["git", "describe", "--always", "--dirty"], cwd=RESULTS.parent, capture_output=True, text=True
-    )
+    git = subprocess.run(["git", "describe", "--always", "--dirty"], cwd=RESULTS.parent, capture_output=True, text=True)
     document = {
         "figures": figures,
         "hardware": {

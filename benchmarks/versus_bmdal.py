@@ -78,9 +78,7 @@ def write_fixture(python: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--peer-python", type=Path, required=True, help="has requirements-peers.txt installed"
-    )
+    parser.add_argument("--peer-python", type=Path, required=True, help="has requirements-peers.txt installed")
     parser.add_argument("--fixture", action="store_true", help="remake the tests' recorded picks")
     parser.add_argument("--points", type=int, default=100_000)
     parser.add_argument("--only", nargs="+", choices=[f"{name}-{n}" for name, n in CASES])

@@ -65,12 +65,8 @@ def show(table: Any, panels: list[tuple[str, int]], marked: bool = True) -> Any:
         ax.scatter(known["x"], known["y"], s=14, color="black", zorder=3, label="Labelled")
         if marked:
             first, coming = where(labels, round=1), where(labels, round=step + 1)
-            ax.scatter(
-                first["x"], first["y"], s=110, facecolors="none", edgecolors=colour, label="Picked in round 1"
-            )
-            ax.scatter(
-                coming["x"], coming["y"], s=60, marker="x", color=colour, label=f"Picked in round {step + 1}"
-            )
+            ax.scatter(first["x"], first["y"], s=110, facecolors="none", edgecolors=colour, label="Picked in round 1")
+            ax.scatter(coming["x"], coming["y"], s=60, marker="x", color=colour, label=f"Picked in round {step + 1}")
         errors = by_seed(table, "rmse", part="error", sampler=sampler, round=step)
         who = plots.name(sampler) if step else "First training"
         title = f"{who}, {len(known)} labels: RMSE {errors[0]:.2f} (all seeds: {text.over_seeds(errors)})"
@@ -107,7 +103,10 @@ def final_claims(table: Any) -> Iterator[Claim]:
 
 def figure(number: int, title: str, panels: list[tuple[str, int]], claims: Any = lambda table: ()) -> Item:
     draw = partial(show, panels=panels, marked=number in (2, 3))
-    note = "The function is ours: the thesis's is not published. Drawn: the first of {seeds} seeds. RMSE is on the remaining pool."
+    note = (
+        "The function is ours: the thesis's is not published. "
+        "Drawn: the first of {seeds} seeds. RMSE is on the remaining pool."
+    )
     deviation = "The toy function is ours, as the thesis's is not published."
     return Item(f"fig-1.{number}", "1", title, Toy(), {"seeds": 3}, plan, draw, claims, note, deviation)
 

@@ -89,7 +89,7 @@ def arm(
     changes: dict[str, Any],
 ) -> Iterator[Unit]:
     """One sampler and model on every data set and budget. Equal models train the same first network."""
-    model = {
+    model: dict[str, Any] = {
         "name": "BNN",
         "hidden": p.hidden,
         "learning_rate": p.learning_rate,
@@ -103,25 +103,19 @@ def arm(
     for dataset in p.datasets:
         for budget in p.budgets:
             values = {
-                "data": plans.data(
-                    dataset, budget, pool=p.pool, picks=budget * p.rounds, validation=p.validation
-                ),
+                "data": plans.data(dataset, budget, pool=p.pool, picks=budget * p.rounds, validation=p.validation),
                 "model": model,
                 "fit": {},
                 "batches": [budget] * p.rounds,
                 "sampler": sampler,
                 "sampler_options": options,
             }
-            yield Unit(
-                "errors", values, seed, columns=columns | {"dataset": dataset, "budget": budget}, cost=cost
-            )
+            yield Unit("errors", values, seed, columns=columns | {"dataset": dataset, "budget": budget}, cost=cost)
 
 
 def plan_tuning(p: Tuning, seed: int) -> Iterator[Unit]:
     for name in p.variants:
-        yield from arm(
-            p, TUNING_SEED + seed, {"variant": name, "sampler": VARIANTS[name][0]}, *VARIANTS[name]
-        )
+        yield from arm(p, TUNING_SEED + seed, {"variant": name, "sampler": VARIANTS[name][0]}, *VARIANTS[name])
 
 
 def plan_benchmark(p: Benchmark, seed: int) -> Iterator[Unit]:
@@ -178,15 +172,12 @@ def summary(table: Any) -> str:
 
 def show_benchmark(table: Any) -> str:
     parts = {
-        f"The {half} sets: {', '.join(names)}": table[table["dataset"].isin(names)]
-        for half, names in HALVES.items()
+        f"The {half} sets: {', '.join(names)}": table[table["dataset"].isin(names)] for half, names in HALVES.items()
     }
     parts |= {f"All sets, {budget} labels a round": rows for budget, rows in table.groupby("budget")}
     parts |= {str(dataset).title(): rows for dataset, rows in table.groupby("dataset", sort=False)}
     return "\n\n".join(
-        f"**{title}**\n\n{summary(rows)}"
-        for title, rows in ({"All sets": table} | parts).items()
-        if len(rows)
+        f"**{title}**\n\n{summary(rows)}" for title, rows in ({"All sets": table} | parts).items() if len(rows)
     )
 
 
@@ -200,9 +191,7 @@ def show_curves(table: Any) -> Any:
         later = rows[rows["round"] > 0].groupby(["sampler", "labels"])["rmse"].mean()
         low = rows["rmse"].min()
         ax.set_ylim(low - 0.05 * (later.max() - low), later.max() + 0.2 * (later.max() - low))
-        ax.set(
-            xlabel="Labels", ylabel="RMSE (target standard deviations)", title=f"{dataset}, {budget} a round"
-        )
+        ax.set(xlabel="Labels", ylabel="RMSE (target standard deviations)", title=f"{dataset}, {budget} a round")
     sheet.legend(*axes[0].get_legend_handles_labels(), frameon=False, loc="outside right center")
     return sheet
 
@@ -218,24 +207,18 @@ def show_tuning(table: Any) -> str:
         ]
         for variant, rows in table.groupby("variant", sort=False)
     ]
-    return text.markdown(
-        ["variant", "log RMSE", "RMSE against the base (%)", *table["dataset"].unique()], lines
-    )
+    return text.markdown(["variant", "log RMSE", "RMSE against the base (%)", *table["dataset"].unique()], lines)
 
 
 def show_stopping(table: Any) -> str:
     lines = []
     for (dataset, budget), case in table.groupby(["dataset", "budget"], sort=False):
         fixed = where(case, sampler="gpa", stop="none").groupby("labels")["rmse"].mean()
-        for (sampler, stop), rows in where(case, round=case["round"].max()).groupby(
-            ["sampler", "stop"], sort=False
-        ):
+        for (sampler, stop), rows in where(case, round=case["round"].max()).groupby(["sampler", "stop"], sort=False):
             needed = simulation.labels_to_reach(fixed.index, fixed, rows["rmse"].mean())
             saved = 100 * (1 - rows["labels"] / (budget * (rows["round"] + 1)))
             cells = map(text.over_seeds, (rows["labels"], saved, rows["rmse"]))
-            lines.append(
-                [dataset, plots.name(sampler), stop, *cells, f"{needed:.0f}" if needed < math.inf else "-"]
-            )
+            lines.append([dataset, plots.name(sampler), stop, *cells, f"{needed:.0f}" if needed < math.inf else "-"])
     header = ["data", "sampler", "rule", "labels used", "labels saved (%)", "final RMSE"]
     return text.markdown([*header, "labels with which full batches of GPA reach it"], lines)
 
@@ -247,9 +230,7 @@ def targets(table: Any) -> Iterator[Claim]:
         ("held-out sets", table[table["dataset"].isin(HALVES["held-out"])]),
     ):
         change = against_random(rows, where(rows, sampler="lcmd"))
-        yield below(
-            f"Target: the default's RMSE is 17% below random's, {name} (%)", change, -17, "-17, on other data"
-        )
+        yield below(f"Target: the default's RMSE is 17% below random's, {name} (%)", change, -17, "-17, on other data")
         shares = [shares_needed(one, "lcmd", "gpa") for _, one in rows.groupby("seed")]
         capped = [fmean(min(share, 1) for share in each) for each in shares if each]
         yield below(
@@ -261,7 +242,10 @@ def targets(table: Any) -> Iterator[Claim]:
 
 
 QUICK = {"seeds": 1, "budgets": (50,), "rounds": 3, "pool": 2000, "steps": 1000}
-LOGS = "Logarithms are natural, of errors in target standard deviations, averaged over the rounds after the first training; ± is the standard deviation over {seeds} seeds."
+LOGS = (
+    "Logarithms are natural, of errors in target standard deviations, averaged over the rounds after the first "
+    "training; ± is the standard deviation over {seeds} seeds."
+)
 SHARES = " Labels: the median share of the whole budget that the mean curve needs, and in how many cases it gets there."
 
 ITEMS = [
@@ -294,8 +278,8 @@ ITEMS = [
         QUICK | {"datasets": ("housing",)},
         plan_tuning,
         show_tuning,
-        note=LOGS
-        + " The base is LCMD on the sampled kernel of a BNN with layers {hidden}, trained for {steps} steps from the rate {learning_rate}.",
+        note=LOGS + " The base is LCMD on the sampled kernel of a BNN with layers {hidden}, trained for {steps} steps "
+        "from the rate {learning_rate}.",
     ),
     Item(
         "stopping",
@@ -305,7 +289,8 @@ ITEMS = [
         QUICK,
         plan_stopping,
         show_stopping,
-        note="After {rounds} rounds; mean ± standard deviation over {seeds} seeds. RMSE is in target standard deviations.",
+        note="After {rounds} rounds; mean ± standard deviation over {seeds} seeds. "
+        "RMSE is in target standard deviations.",
     ),
 ]
 

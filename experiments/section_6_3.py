@@ -144,9 +144,7 @@ def plan_process(p: AgainstProcess, seed: int) -> Iterator[Unit]:
             "noise_variances": p.noise_variance,
             "draws": draws,
         }
-        yield plans.after(
-            plans.network(p, seed), "gp-correlation", {"draws": draws}, pool=p.pool, cost=6, **values
-        )
+        yield plans.after(plans.network(p, seed), "gp-correlation", {"draws": draws}, pool=p.pool, cost=6, **values)
 
 
 def show_convergence(table: Any) -> str:
@@ -176,16 +174,10 @@ def cell_claims(table: Any, published: dict[int, Any], down: str, lambdas: Any, 
 
 def convergence_claims(table: Any) -> Iterator[Claim]:
     for dataset in ERRORS_6_1:
-        for count, error, correlation in zip(
-            COUNTS, ERRORS_6_1[dataset], CORRELATIONS_6_1[dataset], strict=True
-        ):
+        for count, error, correlation in zip(COUNTS, ERRORS_6_1[dataset], CORRELATIONS_6_1[dataset], strict=True):
             rows, place = where(table, dataset=dataset, n_draws=count), f"{dataset}, {count} draws"
-            yield near(
-                f"Relative error, {place}", error, by_seed(rows, "relative_error"), ERROR_TOLERANCE * error
-            )
-            yield near(
-                f"Correlation, {place}", correlation, by_seed(rows, "correlation"), CORRELATION_TOLERANCE
-            )
+            yield near(f"Relative error, {place}", error, by_seed(rows, "relative_error"), ERROR_TOLERANCE * error)
+            yield near(f"Correlation, {place}", correlation, by_seed(rows, "correlation"), CORRELATION_TOLERANCE)
     at_100 = {name: where(table, dataset=name, n_draws=100) for name in ERRORS_6_1}
     for dataset, rows in at_100.items():
         yield above(f"100 draws suffice on {dataset} (correlation)", by_seed(rows, "correlation"), 0.95)
@@ -216,9 +208,7 @@ def regularisation_claims(table: Any, published: dict[int, Any], largest: float)
         correlation(labels=1500) - correlation(labels=500),
     )
     found = table.groupby("seed")["max_sample_variance"].max()
-    yield between(
-        "The largest sample variance, within a factor of 3", f"{largest:g}", found, largest / 3, largest * 3
-    )
+    yield between("The largest sample variance, within a factor of 3", f"{largest:g}", found, largest / 3, largest * 3)
 
 
 def process_claims(table: Any) -> Iterator[Claim]:
@@ -230,9 +220,7 @@ def process_claims(table: Any) -> Iterator[Claim]:
         "GPA is closer to the process than the sample variance is (difference)",
         correlation(n_draws=100, noise_variance=0.1) - sample,
     )
-    yield above(
-        "The correlation grows with the draws (500 less 3)", correlation(n_draws=500) - correlation(n_draws=3)
-    )
+    yield above("The correlation grows with the draws (500 less 3)", correlation(n_draws=500) - correlation(n_draws=3))
     best = where(table, n_draws=100).groupby("seed")["correlation"].max()
     yield below(
         "The correlation peaks at λ = 0.1 (shortfall at 100 draws)",
@@ -263,7 +251,7 @@ TABLES = [
         "6.3",
         "Convergence of the posterior variance with the number of draws",
         Convergence(),
-        QUICK | {"pool": 2000},
+        QUICK | {"labels": 500, "pool": 2000},
         plan_convergence,
         show_convergence,
         convergence_claims,

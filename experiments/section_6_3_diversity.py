@@ -94,9 +94,7 @@ def located(table: Any, part: str) -> Any:
 
 
 def map_panels(table: Any, count: int, columns: int) -> Any:
-    sheet, axes = plots.figure(
-        math.ceil(count / columns), columns, panel=(4.2, 3.7), sharex=True, sharey=True
-    )
+    sheet, axes = plots.figure(math.ceil(count / columns), columns, panel=(4.2, 3.7), sharex=True, sharey=True)
     pool = where(table, part="map")
     for ax in axes[:count]:
         ax.scatter(pool["u"], pool["v"], s=4, color="#d5d5d5", linewidths=0, rasterized=True, label="Pool")
@@ -165,15 +163,11 @@ def pick_claims(table: Any, draws: str = "joint") -> Iterator[Claim]:
         outside_two_clusters(table, draws),
         5,
     )
-    yield above(
-        "GPA's picks are more diverse than the variance sampler's (spacing, difference)", gpa - variance
-    )
+    yield above("GPA's picks are more diverse than the variance sampler's (spacing, difference)", gpa - variance)
     yield above("So are the Gaussian process's (spacing, difference)", process - variance)
     yield above("GPA's are more diverse still than the process's (spacing, difference)", gpa - process)
     picks = where(table, part="pick")
-    picks = picks.merge(
-        where(picks, sampler="gaussian_process")[["seed", "row"]], how="left", indicator="found"
-    )
+    picks = picks.merge(where(picks, sampler="gaussian_process")[["seed", "row"]], how="left", indicator="found")
     picks = picks.assign(shared=picks["found"] == "both")
     shared = by_seed(picks, "shared", sampler="gpa", draws=draws)
     yield above("GPA and the process pick very similar points (share of identical picks)", shared, 0.25)
@@ -192,9 +186,7 @@ def ablation_claims(table: Any) -> Iterator[Claim]:
 def step_claims(table: Any) -> Iterator[Claim]:
     picks = where(table, part="pick")
     gain = by_seed(picks, "spacing", sampler="gpa") - by_seed(picks, "spacing", sampler="variance")
-    yield above(
-        "GPA's first picks are rarely close to each other (spacing less the variance sampler's)", gain
-    )
+    yield above("GPA's first picks are rarely close to each other (spacing less the variance sampler's)", gain)
     evenness = where(picks, sampler="gpa").groupby("seed")["evenness"]
     yield above(
         "The scores become more alike (median over best, last pick less first)",

@@ -29,9 +29,7 @@ class FewPicks(plans.Setup):
     labels: Any = thesis((250,), "labelled rows", least=2)
     pool: Any = ours((1000,), "unlabelled rows; the thesis does not say, and its times suggest this size")
     picks: tuple[int, ...] = thesis(tuple(range(10, 101, 10)), "the numbers of picks timed")
-    samplers: tuple[str, ...] = lines(
-        "fast_gpa:1", "batch_gpa:1", "batch_gpa:10", "gaussian_process:1", "gpa:1"
-    )
+    samplers: tuple[str, ...] = lines("fast_gpa:1", "batch_gpa:1", "batch_gpa:10", "gaussian_process:1", "gpa:1")
 
 
 @dataclass(frozen=True)
@@ -41,9 +39,7 @@ class ManyPicks(FewPicks):
     labels: Any = thesis((1000,), "labelled rows", least=2)
     epochs: int = thesis(2000, "epochs of training")
     picks: tuple[int, ...] = thesis(tuple(range(50, 501, 50)), "the numbers of picks timed")
-    samplers: tuple[str, ...] = lines(
-        "fast_gpa:1", "batch_gpa:10", "batch_gpa:25", "fast_batch_gpa:25", "gpa:1"
-    )
+    samplers: tuple[str, ...] = lines("fast_gpa:1", "batch_gpa:10", "batch_gpa:25", "fast_batch_gpa:25", "gpa:1")
 
 
 @dataclass(frozen=True)
@@ -107,18 +103,14 @@ def few_picks_claims(table: Any) -> Iterator[Claim]:
     yield between(
         "Fast GPA's time for 100 picks (s), within a factor of 3 on other hardware", "0.7", fast, 0.7 / 3, 2.1
     )
-    yield above(
-        "Batch GPA with batch 1 over Fast GPA (time ratio)", time("batch_gpa:1") / fast, 25, "more than 25"
-    )
+    yield above("Batch GPA with batch 1 over Fast GPA (time ratio)", time("batch_gpa:1") / fast, 25, "more than 25")
     yield above(
         "The Gaussian process over Fast GPA (time ratio)",
         time("gaussian_process:1") / fast,
         25,
         "more than 25",
     )
-    yield above(
-        "Batch GPA with batch 10 is slower than Fast GPA (time ratio)", time("batch_gpa:10") / fast, 1
-    )
+    yield above("Batch GPA with batch 10 is slower than Fast GPA (time ratio)", time("batch_gpa:10") / fast, 1)
 
 
 def many_picks_claims(table: Any) -> Iterator[Claim]:
@@ -126,9 +118,7 @@ def many_picks_claims(table: Any) -> Iterator[Claim]:
     ratio = time("batch_gpa:10") / time("fast_gpa:1")
     yield between("Batch GPA with batch 10 takes about as long as Fast GPA (ratio)", "similar", ratio, 0.5, 2)
     ratio = time("batch_gpa:10") / time("batch_gpa:25")
-    yield between(
-        "The batch size shows directly in the time (batch 10 over batch 25)", "2.5", ratio, 1.875, 3.125
-    )
+    yield between("The batch size shows directly in the time (batch 10 over batch 25)", "2.5", ratio, 1.875, 3.125)
     for line in ("fast_gpa:1", "batch_gpa:10"):
         yield above(
             f"Fast Batch GPA beats {line} by a large margin (ratio)",
@@ -145,9 +135,7 @@ def scaling_claims(table: Any, x: str) -> Iterator[Claim]:
     growth = {}
     for line in ("batch_gpa:25", "fast_batch_gpa:25"):
         growth[line] = seconds(table, line, **{x: size}) / seconds(table, line, **{x: size / 2})
-        yield above(
-            f"The time of {line} grows worse than linearly (factor at the last doubling)", growth[line], 2
-        )
+        yield above(f"The time of {line} grows worse than linearly (factor at the last doubling)", growth[line], 2)
     last = where(table, **{x: size})
     yield above(
         "Fast Batch GPA is the faster at the largest size (ratio)",

@@ -23,21 +23,15 @@ class Housing(plans.Setup):
     pool: int = thesis(14_448, "unlabelled rows, or all that there are")
     validation: int = thesis(6_192, "validation rows")
     learning_rate: float = code(1e-4, "of Adam")
-    samplers: tuple[str, ...] = thesis(
-        ("random", "variance", "infogain", "gpa"), "compared", choices=plans.SAMPLERS
-    )
+    samplers: tuple[str, ...] = thesis(("random", "variance", "infogain", "gpa"), "compared", choices=plans.SAMPLERS)
     gpa_batch: int = thesis(1, "GPA's batch size M")
     temperature: float = ours(0.5, "of information gain's softmax, as in Hafner et al.'s code")
     models: tuple[str, ...] = thesis(("BNN",), "networks", choices=("BNN", "NCP", "DET"))
     dropout_rate: float = ours(0.1, "DET only")
     ncp_input_std: float = code(0.1, "NCP only: the noise on the inputs")
     ncp_weight: float = code(0.1, "NCP only: the weight of its prior")
-    ncp_kl_weight: float = ours(
-        0.0, "NCP only: the weight of the weights' KL, as in Hafner et al.'s code", least=0
-    )
-    fine_tune_epochs: tuple[int, ...] = thesis(
-        (0,), "of a round's epochs, those on the new rows alone", least=0
-    )
+    ncp_kl_weight: float = ours(0.0, "NCP only: the weight of the weights' KL, as in Hafner et al.'s code", least=0)
+    fine_tune_epochs: tuple[int, ...] = thesis((0,), "of a round's epochs, those on the new rows alone", least=0)
     draws: tuple[str, ...] = thesis(("joint",), "one function for all rows, or not", choices=plans.DRAWS)
     evaluations: int = ours(20, "validation errors taken during each training")
 
@@ -60,12 +54,8 @@ class Airline(Housing):
 class FineTuning(Housing):
     """Figure 6.10."""
 
-    samplers: tuple[str, ...] = ours(
-        ("random", "gpa"), "GPA, and random as a baseline", choices=plans.SAMPLERS
-    )
-    fine_tune_epochs: tuple[int, ...] = thesis(
-        (0, 200), "of a round's epochs, those on the new rows alone", least=0
-    )
+    samplers: tuple[str, ...] = ours(("random", "gpa"), "GPA, and random as a baseline", choices=plans.SAMPLERS)
+    fine_tune_epochs: tuple[int, ...] = thesis((0, 200), "of a round's epochs, those on the new rows alone", least=0)
 
 
 @dataclass(frozen=True)
@@ -74,9 +64,7 @@ class ThreeModels(Housing):
 
     labels: int = thesis(50, "initial labels", least=2)
     per_round: int = thesis(50, "labels added in each round")
-    samplers: tuple[str, ...] = ours(
-        ("random", "gpa"), "GPA, and random as a baseline", choices=plans.SAMPLERS
-    )
+    samplers: tuple[str, ...] = ours(("random", "gpa"), "GPA, and random as a baseline", choices=plans.SAMPLERS)
     models: tuple[str, ...] = thesis(("BNN", "NCP", "DET"), "networks", choices=("BNN", "NCP", "DET"))
 
 
@@ -90,9 +78,7 @@ class Ablation(Housing):
 
 def plan(p: Housing, seed: int) -> Iterator[Unit]:
     if max(p.fine_tune_epochs) >= p.epochs:
-        raise ValueError(
-            f"fine_tune_epochs ({max(p.fine_tune_epochs)}) must be fewer than epochs ({p.epochs})"
-        )
+        raise ValueError(f"fine_tune_epochs ({max(p.fine_tune_epochs)}) must be fewer than epochs ({p.epochs})")
     contrast = {
         "input_noise_std": p.ncp_input_std,
         "prior_weight": p.ncp_weight,
@@ -108,9 +94,7 @@ def plan(p: Housing, seed: int) -> Iterator[Unit]:
         start = plans.network(p, seed, validation=p.validation, evaluations=p.evaluations, **models[model])
         for sampler in p.samplers:
             # Only GPA has variants: random is a baseline, and the others use no covariance between points.
-            variants = (
-                [(t, d) for t in p.fine_tune_epochs for d in p.draws] if "gpa" in sampler else [(0, "joint")]
-            )
+            variants = [(t, d) for t in p.fine_tune_epochs for d in p.draws] if "gpa" in sampler else [(0, "joint")]
             for tuning, draws in variants:
                 yield plans.learning(
                     start,
@@ -139,9 +123,7 @@ def show(table: Any) -> Any:
     unit = "(target standard deviations)"
     for model, upper, lower in zip(models, axes, axes[len(models) :], strict=False):
         plots.curves(upper, where(table, model=model), "epoch", "rmse", variants=variants)
-        plots.curves(
-            lower, round_ends(where(table, model=model)), "labels", "median_error", variants=variants
-        )
+        plots.curves(lower, round_ends(where(table, model=model)), "labels", "median_error", variants=variants)
         upper.set(
             xlabel="Training epochs",
             ylabel=f"Validation RMSE\n{unit}",
@@ -183,9 +165,7 @@ def housing_claims(table: Any, draws: str = "joint") -> Iterator[Claim]:
 def ablation_claims(table: Any) -> Iterator[Claim]:
     yield from (claim for claim in housing_claims(table, "independent") if "GPA" in claim.text)
     gap = rmse(table, "gpa", draws="independent") - rmse(table, "gpa", draws="joint")
-    yield above(
-        "Joint draws give a lower final RMSE than independent ones (difference)", gap, published="implied"
-    )
+    yield above("Joint draws give a lower final RMSE than independent ones (difference)", gap, published="implied")
 
 
 def airline_claims(table: Any) -> Iterator[Claim]:
@@ -195,31 +175,23 @@ def airline_claims(table: Any) -> Iterator[Claim]:
         yield above(f"{sampler} reduces the error faster than random at first (lead in rounds 1 to 3)", lead)
     for sampler in ("gpa", "variance", "infogain"):
         ratio = rmse(table, sampler) / rmse(table, "random")
-        yield between(
-            f"Final RMSE of {sampler} is indistinguishable from random's (ratio)", "1", ratio, 0.95, 1.05
-        )
+        yield between(f"Final RMSE of {sampler} is indistinguishable from random's (ratio)", "1", ratio, 0.95, 1.05)
 
 
 def fine_tuning_claims(table: Any) -> Iterator[Claim]:
     gpa = where(table, sampler="gpa")
     tuned, plain = gpa[gpa["fine_tune_epochs"] > 0], where(gpa, fine_tune_epochs=0)
-    yield below(
-        "Fine-tuning does not improve the final RMSE (gain)", rmse(plain, "gpa") - rmse(tuned, "gpa"), 0.01
-    )
+    yield below("Fine-tuning does not improve the final RMSE (gain)", rmse(plain, "gpa") - rmse(tuned, "gpa"), 0.01)
     ends = round_ends(table)["epoch"].unique()
     peaks = [end + epochs for end in ends for epochs in tuned["fine_tune_epochs"].unique()]
-    rise = by_seed(tuned[tuned["epoch"].isin(peaks)], "rmse") - by_seed(
-        plain[plain["epoch"].isin(peaks)], "rmse"
-    )
+    rise = by_seed(tuned[tuned["epoch"].isin(peaks)], "rmse") - by_seed(plain[plain["epoch"].isin(peaks)], "rmse")
     yield above("Training on the new rows alone raises the validation RMSE (rise at its end)", rise)
 
 
 def model_claims(table: Any) -> Iterator[Claim]:
     for model in ("BNN", "NCP", "DET"):
         arm = where(table, model=model)
-        yield above(
-            f"{model}: RMSE falls under GPA (round 1 less final)", rmse(arm, "gpa", (1,)) - rmse(arm, "gpa")
-        )
+        yield above(f"{model}: RMSE falls under GPA (round 1 less final)", rmse(arm, "gpa", (1,)) - rmse(arm, "gpa"))
         lead = rmse(arm, "random") - rmse(arm, "gpa")
         yield above(f"{model}: GPA works well, ending below random (difference)", lead)
     first = where(table, model="DET", sampler="gpa", labels=table["labels"].min()).groupby("seed")["rmse"]

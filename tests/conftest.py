@@ -22,9 +22,7 @@ def offline(tmp_path_factory):
 def airline_data():
     from tfal.datasets import airline, downloads
 
-    if not (
-        downloads.find(airline.SAMPLE) or all(downloads.find(airline.monthly_file(m)) for m in range(1, 5))
-    ):
+    if not (downloads.find(airline.SAMPLE) or all(downloads.find(airline.monthly_file(m)) for m in range(1, 5))):
         pytest.skip("needs the Airline data under TFAL_DATA")
 
 

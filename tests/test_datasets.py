@@ -15,7 +15,7 @@ from tfal.datasets import airline, downloads, housing, tabular
 
 
 def month_file(month):
-    header = '"Year","Month","DayofMonth","DayOfWeek","CRSDepTime","DepDelay","CRSArrTime","ArrDelay","AirTime","Distance",\n'
+    header = "Year,Month,DayofMonth,DayOfWeek,CRSDepTime,DepDelay,CRSArrTime,ArrDelay,AirTime,Distance,\n"
     flights = [f'2008,{month},{day},2,"0730",{day}.00,"0915",-1.00,80.00,500.00,\n' for day in range(1, 4)]
     cancelled = f'2008,{month},9,2,"0730",,"0915",,,500.00,\n'
     buffer = io.BytesIO()
@@ -33,9 +33,7 @@ def publisher(tmp_path, monkeypatch):
         def do_GET(self):
             self.requests.append(self.path)
             body = month_file(1 if self.fault == "wrong month" else int(self.path[-5]))
-            body = {"corrupt": body.replace(b"500.00", b"600.00"), "web page": b"<html>"}.get(
-                self.fault, body
-            )
+            body = {"corrupt": body.replace(b"500.00", b"600.00"), "web page": b"<html>"}.get(self.fault, body)
             self.send_response(404 if self.fault == "absent" else 200)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()

@@ -145,9 +145,7 @@ def test_picks_depend_on_neither_units_nor_the_kind_of_table(sampler, outputs, x
     x, y = xy
     y, unit = (y, 1e4) if outputs == 1 else (np.c_[y, x[:, 2]], [1e4, 1e-3])
     frame = pd.DataFrame(x * 50, index=np.arange(120)[::-1])
-    assert list(trained(x, y, sampler).ask(6).indices) == list(
-        trained(frame, y * unit + 7, sampler).ask(6).indices
-    )
+    assert list(trained(x, y, sampler).ask(6).indices) == list(trained(frame, y * unit + 7, sampler).ask(6).indices)
 
 
 @pytest.mark.parametrize("kernel", ["sampled", "exact", "gradient"])

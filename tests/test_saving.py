@@ -34,9 +34,7 @@ for _ in range(2):
 
 def test_a_fresh_process_goes_on_as_the_unbroken_run_does(xy, tmp_path, python):
     x, y = xy
-    learner = ActiveLearner(
-        BNN((12, 12), seed=3), x, "gpa", 9, {"epochs": 4}, sampler_options={"n_draws": 20}
-    )
+    learner = ActiveLearner(BNN((12, 12), seed=3), x, "gpa", 9, {"epochs": 4}, sampler_options={"n_draws": 20})
     learner.tell(range(10), y[:10])
     list(simulation.rounds(learner, y, [4, 4]))
     learner.tell(learner.ask(3).indices[:1], [0.5])

@@ -116,9 +116,7 @@ class ActiveLearner:
         if len(self._rows) >= _FEWEST_LABELS or self._up_to_date:
             self.fit()
         elif sampler != Rule("random", {}):
-            warnings.warn(
-                f"{len(self._rows)} labels are too few to train on: picking at random", stacklevel=2
-            )
+            warnings.warn(f"{len(self._rows)} labels are too few to train on: picking at random", stacklevel=2)
             sampler = Rule("random", {})
         seed = int(np.random.SeedSequence((self.seed, self._asks)).generate_state(1)[0] >> 1)
         x_candidates, x_labelled = take(self.x_pool, candidates), take(self.x_pool, np.flatnonzero(taken))
@@ -147,9 +145,7 @@ class ActiveLearner:
         labels = self._checked(labels)
         again = np.isin(self._rows, rows)
         if again.any() and not replace:
-            raise ValueError(
-                f"row {self._rows[again][0]} already has a label; pass replace=True to correct it"
-            )
+            raise ValueError(f"row {self._rows[again][0]} already has a label; pass replace=True to correct it")
         self._pending[rows] = False
         if len(self._rows):
             rows, labels = np.r_[self._rows[~again], rows], np.concatenate([self._labels[~again], labels])

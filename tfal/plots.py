@@ -64,9 +64,7 @@ def curves(ax: Any, table: Any, x: str, y: str, *, variants: Mapping[str, str] |
                 "marker": "o" if len(line) < 25 else "",
             }
             ax.plot(line.index, line["mean"], label=", ".join(label), markersize=3.5, linewidth=1.6, **style)
-            ax.fill_between(
-                line.index, line["min"], line["max"], color=colour(sampler), alpha=0.13, linewidth=0
-            )
+            ax.fill_between(line.index, line["min"], line["max"], color=colour(sampler), alpha=0.13, linewidth=0)
     ax.legend(frameon=False, fontsize=9)
 
 

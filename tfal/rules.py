@@ -75,9 +75,7 @@ class Rule:
         needs = [_KERNELS[self.options.get("kernel", "sampled")]]
         for method in needs + ["noise_variance"] * (self.name == "infogain"):
             if not hasattr(model, method):
-                raise ValueError(
-                    f"the sampler {self.name!r} needs {method}, which {type(model).__name__} lacks"
-                )
+                raise ValueError(f"the sampler {self.name!r} needs {method}, which {type(model).__name__} lacks")
 
     def __call__(self, model: Any, x_candidates: Any, x_labelled: Any, n: int, seed: int) -> "Selection":
         select = getattr(tfal.samplers, self.name)

@@ -24,9 +24,7 @@ Arrays = dict[str, NDArray[Any]]
 _BUILT_IN = ("BNN", "NCP", "DropoutNet", "DropoutClassifier")
 
 
-def write(
-    path: str | os.PathLike[str], header: Mapping[str, Any], arrays: Arrays, model: Any, pool: Any
-) -> None:
+def write(path: str | os.PathLike[str], header: Mapping[str, Any], arrays: Arrays, model: Any, pool: Any) -> None:
     name = type(model).__name__
     built_in = name in _BUILT_IN and type(model) is getattr(tfal.models, name)
     state = model.get_state() if hasattr(model, "get_state") else {}
@@ -118,11 +116,7 @@ class Saved:
         columns = []
         for i, column in enumerate(layout["columns"]):
             categorical = "categories" in column
-            dtype = (
-                pd.CategoricalDtype(column["categories"], column["ordered"])
-                if categorical
-                else column["dtype"]
-            )
+            dtype = pd.CategoricalDtype(column["categories"], column["ordered"]) if categorical else column["dtype"]
             cells = column["cells"] if "cells" in column else self.arrays[f"pool/{i}"]
             name = tuple(column["name"]) if isinstance(column["name"], list) else column["name"]
             columns.append(pd.Series(cells, dtype=dtype, name=name))
@@ -138,9 +132,7 @@ def read(path: str | os.PathLike[str]) -> Saved:
                 if size > psutil.virtual_memory().total:
                     raise MemoryError(f"it unpacks to {size / 1e9:.0f} GB, more than this machine's memory")
                 arrays = {
-                    name.removesuffix(".npy"): np.lib.format.read_array(
-                        archive.open(name), allow_pickle=False
-                    )
+                    name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name), allow_pickle=False)
                     for name in archive.namelist()
                 }
             header = json.loads(arrays.pop("header").tobytes())
@@ -150,7 +142,5 @@ def read(path: str | os.PathLike[str]) -> Saved:
     if kind != FORMAT:
         raise ValueError(f"{path} is not a saved learner: its format is {kind!r}")
     if version > VERSION:
-        raise ValueError(
-            f"{path} has format version {version}, and this tfal reads up to {VERSION}: upgrade it"
-        )
+        raise ValueError(f"{path} has format version {version}, and this tfal reads up to {VERSION}: upgrade it")
     return Saved(header, arrays)

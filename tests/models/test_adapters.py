@@ -57,9 +57,7 @@ def test_a_dropout_draw_is_one_function_with_the_layers_own_distribution(keras, 
 
 
 def standard_normal(kernel, bias, dtype=None):
-    return tfp.layers.DistributionLambda(
-        lambda _: tfp.distributions.MultivariateNormalDiag(tf.zeros(kernel + bias))
-    )
+    return tfp.layers.DistributionLambda(lambda _: tfp.distributions.MultivariateNormalDiag(tf.zeros(kernel + bias)))
 
 
 @pytest.mark.parametrize(
@@ -125,14 +123,10 @@ def test_a_loaded_ensemble_makes_the_same_picks(make, xy, tmp_path):
     learner.tell(range(20), y[:20])
     learner.ask(3)
     learner.save(tmp_path / "saved")
-    assert list(ActiveLearner.load(tmp_path / "saved", Ensemble(make())).ask(5).indices) == list(
-        learner.ask(5).indices
-    )
+    assert list(ActiveLearner.load(tmp_path / "saved", Ensemble(make())).ask(5).indices) == list(learner.ask(5).indices)
 
 
-@pytest.mark.parametrize(
-    "estimator", [LinearRegression(), GradientBoostingRegressor(), [], [LinearRegression()]]
-)
+@pytest.mark.parametrize("estimator", [LinearRegression(), GradientBoostingRegressor(), [], [LinearRegression()]])
 def test_an_estimator_without_members_is_refused(estimator):
     with pytest.raises(ValueError, match="no randomness"):
         Ensemble(estimator)

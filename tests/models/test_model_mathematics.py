@@ -44,9 +44,7 @@ def model(xy):
 
 def test_the_bayesian_layers_are_tfps(xy, model):
     for each, count in ((model, 1), (BNN(HIDDEN, bayesian="all").fit(*xy, epochs=0), 3)):
-        assert (
-            sum(type(layer) is tfp.layers.DenseReparameterization for layer in each.network.layers) == count
-        )
+        assert sum(type(layer) is tfp.layers.DenseReparameterization for layer in each.network.layers) == count
 
 
 def test_mean_noise_and_covariance_equal_their_formulas(model, xy):
@@ -65,9 +63,7 @@ def test_the_exact_kernel_of_two_outputs(xy):
     model = BNN(HIDDEN, standardise=False).fit(x, np.c_[y, x[:, 2]], epochs=20)
     known = Transcription(model)
     kernel = np.einsum("ah,bh,ho,op->aobp", known.h(x[:4]), known.h(x[:4]), known.sigma**2, np.eye(2))
-    np.testing.assert_allclose(
-        np.cov(model.exact_draws(x[:4]).reshape(-1, 8).T), kernel.reshape(8, 8), atol=1e-5
-    )
+    np.testing.assert_allclose(np.cov(model.exact_draws(x[:4]).reshape(-1, 8).T), kernel.reshape(8, 8), atol=1e-5)
 
 
 def test_gradient_draws_have_the_gradient_kernel(model, xy):
@@ -85,8 +81,7 @@ def test_gradient_draws_have_the_gradient_kernel(model, xy):
 def test_the_losses_equal_their_formulas(model, xy):
     rng = np.random.default_rng(1)
     x, y, epsilon, shift = (
-        a.astype(np.float32)
-        for a in (xy[0][:5], xy[1][:5, None], rng.normal(size=(12, 1)), rng.normal(size=(5, 3)))
+        a.astype(np.float32) for a in (xy[0][:5], xy[1][:5, None], rng.normal(size=(12, 1)), rng.normal(size=(5, 3)))
     )
     found = model.network.losses_by_row(tf.constant(x), y, [epsilon], 37.0)
     np.testing.assert_allclose(found, Transcription(model).loss(x, y, epsilon, 37, 1), rtol=1e-4, atol=1e-5)

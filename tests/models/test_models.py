@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tfal import defaults
+from tfal._files import bundled
 from tfal.models import BNN, NCP, DropoutClassifier, DropoutNet, base
 
 HIDDEN = (12, 12)
@@ -41,9 +43,7 @@ class TestEveryModel:
 
         first = make(seed=1, decay=True).fit(x, y, epochs=7, callback=callback, callback_every=3)
         assert seen == [3, 6, 7]
-        np.testing.assert_array_equal(
-            first.predict(x), make(seed=1, decay=True).fit(x, y, epochs=7).predict(x)
-        )
+        np.testing.assert_array_equal(first.predict(x), make(seed=1, decay=True).fit(x, y, epochs=7).predict(x))
         assert not np.allclose(first.predict(x), make(seed=2, decay=True).fit(x, y, epochs=7).predict(x))
 
     def test_state_and_config_resume_exactly(self, make, xy):
@@ -51,9 +51,7 @@ class TestEveryModel:
         model = make(seed=5).fit(x, y, epochs=2)
         twin = type(model)(**model.get_config())
         twin.set_state(model.get_state())
-        np.testing.assert_array_equal(
-            twin.fit(x, y, epochs=2).draws(x, 3), model.fit(x, y, epochs=2).draws(x, 3)
-        )
+        np.testing.assert_array_equal(twin.fit(x, y, epochs=2).draws(x, 3), model.fit(x, y, epochs=2).draws(x, 3))
 
     def test_units_cancel(self, make, xy):
         x, y = xy
@@ -134,3 +132,10 @@ def test_classifier_takes_names_and_a_class_without_labels(xy):
 def test_bad_input_names_its_cause(call, cause, xy):
     with pytest.raises(ValueError, match=cause):
         call(*xy)
+
+
+def test_a_noiseless_target_does_not_crowd_out_another():
+    runs = pd.read_csv(bundled("data") / "fullerenes_complete.csv").drop(columns="run").to_numpy()
+    x, y, rows = runs[:, :3], runs[:, 3], np.random.default_rng(0).permutation(len(runs))[:40]
+    predicted = defaults.model().fit(x[rows], np.c_[y, x @ [0, 1, 2]][rows]).predict(x)[:, 0]
+    assert np.sqrt(np.mean((predicted - y) ** 2)) < 0.6 * y.std()

@@ -38,9 +38,7 @@ def test_figure_6_9_is_the_thesis_protocol():
 UNUSED_BY_THE_BNN = {"dropout_rate", "ncp_input_std", "ncp_weight", "ncp_kl_weight", "validation_month"}
 
 
-@pytest.mark.parametrize(
-    "field", dataclasses.fields(CATALOGUE["fig-6.9"].protocol), ids=lambda field: field.name
-)
+@pytest.mark.parametrize("field", dataclasses.fields(CATALOGUE["fig-6.9"].protocol), ids=lambda field: field.name)
 def test_a_changed_value_changes_the_units_it_bears_on(field):
     first = field.default[0] if isinstance(field.default, tuple) else field.default
     others = [choice for choice in field.metadata["choices"] if choice != first] or [first + 1]
@@ -76,9 +74,7 @@ def test_labelled_rows_and_pool_are_disjoint_and_independent_of_each_others_size
 @pytest.mark.parametrize("name", CATALOGUE)
 def test_every_value_can_be_set_to_what_show_protocol_prints(name):
     run = CATALOGUE[name].at("quick", {})
-    assert (
-        not CATALOGUE[name].at("quick", {row[0]: row[1] for row in protocol.describe(run.protocol)}).changes
-    )
+    assert not CATALOGUE[name].at("quick", {row[0]: row[1] for row in protocol.describe(run.protocol)}).changes
 
 
 @pytest.mark.parametrize(

@@ -73,6 +73,4 @@ def test_bald_is_the_mutual_information():
 )
 def test_bad_input_names_its_cause(change, cause):
     with pytest.raises(ValueError, match=cause):
-        samplers.balance(
-            **{"pool": probabilities(0), "n": 2, "reference": probabilities(1), "tau": 0.1} | change
-        )
+        samplers.balance(**{"pool": probabilities(0), "n": 2, "reference": probabilities(1), "tau": 0.1} | change)

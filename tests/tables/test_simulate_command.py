@@ -57,18 +57,14 @@ def test_replicates_are_never_on_both_sides(read):
     ],
 )
 def test_refusals_write_nothing(tfal, tmp_path, table, options, cause):
-    printed = tfal(
-        "simulate", table, "--target", "mole_fraction", "--out", tmp_path / "out", *options, status=2
-    )
+    printed = tfal("simulate", table, "--target", "mole_fraction", "--out", tmp_path / "out", *options, status=2)
     assert cause in printed.err
     assert not (tmp_path / "out").exists()
 
 
 def test_the_input_is_not_overwritten_by_the_curves(tfal, tmp_path):
     (tmp_path / "curves.csv").write_bytes(COMPLETE.read_bytes())
-    printed = tfal(
-        "simulate", tmp_path / "curves.csv", "--target", "mole_fraction", "--out", tmp_path, status=2
-    )
+    printed = tfal("simulate", tmp_path / "curves.csv", "--target", "mole_fraction", "--out", tmp_path, status=2)
     assert "never alters" in printed.err
 
 

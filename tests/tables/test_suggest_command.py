@@ -69,9 +69,7 @@ def test_classes_with_the_default_model_when_one_has_a_single_label(tfal, comple
 
 def test_the_seed_decides_the_picks_and_the_dialect_does_not(tfal, quick_model, tmp_path):
     plain = tfal("suggest", EXAMPLE, *TARGET).out
-    assert (
-        tfal("suggest", EXAMPLE, *TARGET).out == plain != tfal("suggest", EXAMPLE, *TARGET, "--seed", 1).out
-    )
+    assert tfal("suggest", EXAMPLE, *TARGET).out == plain != tfal("suggest", EXAMPLE, *TARGET, "--seed", 1).out
     german = str.maketrans(",.", ";,")
     (tmp_path / "t.csv").write_text(EXAMPLE.read_text().translate(german), encoding="utf-16")
     assert tfal("suggest", tmp_path / "t.csv", *TARGET).out == plain.translate(german)
@@ -148,8 +146,7 @@ def test_a_short_or_empty_pool_gives_both_counts(tfal, quick_model, complete, tm
     assert sorted(parsed(printed)["row"]) == [245, 246, 247]
     full = with_labels(complete, 246, tmp_path / "t.csv")
     assert (
-        "5 rows asked for, but 0 to choose from (246 measured)"
-        in tfal("suggest", full, *TARGET, "-n", 5, status=2).err
+        "5 rows asked for, but 0 to choose from (246 measured)" in tfal("suggest", full, *TARGET, "-n", 5, status=2).err
     )
     tfal("suggest", full, *TARGET, "--predictions", tmp_path / "all.csv")
     assert pd.read_csv(tmp_path / "all.csv")["predicted_mole_fraction"].count() == 246
@@ -203,9 +200,7 @@ def test_bad_destinations_are_refused_before_reading(tfal, rows, save, tmp_path)
         for option in ("-o", "--predictions"):
             printed = tfal("suggest", path, "--target", "yield", option, tmp_path / name, status=2)
             assert printed.err.startswith("tfal: error: cannot write")
-    tfal(
-        "suggest", path, "--target", "yield", "-o", tmp_path / "a", "--predictions", tmp_path / "a", status=2
-    )
+    tfal("suggest", path, "--target", "yield", "-o", tmp_path / "a", "--predictions", tmp_path / "a", status=2)
     assert path.read_bytes() == before
 
 

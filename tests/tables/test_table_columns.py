@@ -114,9 +114,7 @@ def test_candidates_in_another_dialect_give_the_same_inputs(rows, save, read):
 
 @pytest.mark.parametrize("identifier", [None, "sample"])
 def test_candidates_that_are_measured_or_running_are_not_offered(rows, save, read, identifier):
-    problem = read(
-        save(rows[:11], "results.csv"), candidates=save([row[:4] for row in rows]), identifier=identifier
-    )
+    problem = read(save(rows[:11], "results.csv"), candidates=save([row[:4] for row in rows]), identifier=identifier)
     assert problem.source.cells.index[problem.pool - problem.source_rows[0]].tolist() == list(range(12, 26))
 
 

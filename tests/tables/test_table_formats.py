@@ -82,9 +82,7 @@ VARIANTS = {
     "dates": lambda rows: [[*row, f"{i:02}/03/2024" if i else "planned"] for i, row in enumerate(rows)],
     "day numbers": lambda rows: [[*row, f"{45000 + i % 5}" if i else "date"] for i, row in enumerate(rows)],
     "free text": lambda rows: [[*row, f"see page {i}" if i else "notes"] for i, row in enumerate(rows)],
-    "status": lambda rows: [
-        [*row, ("done" if row[-1] else "to do") if i else "status"] for i, row in enumerate(rows)
-    ],
+    "status": lambda rows: [[*row, ("done" if row[-1] else "to do") if i else "status"] for i, row in enumerate(rows)],
     "after measuring": lambda rows: [[*row, row[-1] if i else "purity"] for i, row in enumerate(rows)],
     "letter case": lambda rows: [rows[0], [*rows[1][:3], "Water.", rows[1][4]], *rows[2:]],
     "thousands": lambda rows: [rows[0], *([a, f'"{float(b):,.2f}"', *rest] for a, b, *rest in rows[1:])],

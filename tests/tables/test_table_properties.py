@@ -48,11 +48,7 @@ def test_any_spelling_of_a_number(value, decimal, form):
 def test_targets_and_row_numbers_survive_any_dialect(read, tmp_path, values, dialect, encoding, blank_rows):
     separator, decimal = dialect
     body = [[f"{i * i + 0.5}", "" if value is None else repr(value)] for i, value in enumerate(values)]
-    rows = (
-        [[]] * blank_rows
-        + [["größe", "yield"]]
-        + [[cell.replace(".", decimal) for cell in row] for row in body]
-    )
+    rows = [[]] * blank_rows + [["größe", "yield"]] + [[cell.replace(".", decimal) for cell in row] for row in body]
     (tmp_path / "t.csv").write_bytes(as_csv(rows, separator).encode(encoding))
     problem = read(tmp_path / "t.csv")
     np.testing.assert_array_equal(problem.targets.values[:, 0], np.array(values, dtype=float))

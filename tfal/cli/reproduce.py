@@ -32,12 +32,8 @@ def add_parser(commands: Any) -> None:
     )
     add("--seeds", type=_count, metavar="N", help="the number of seeds")
     add("--out", type=Path, metavar="DIR", help="where to write (default: out/SCALE)")
-    add(
-        "--jobs", type=_count, metavar="N", help="local workers (default: one for each core, or for each GPU)"
-    )
-    add(
-        "--device", choices=("auto", "cpu", "gpu"), default="auto", help="auto takes a GPU where there is one"
-    )
+    add("--jobs", type=_count, metavar="N", help="local workers (default: one for each core, or for each GPU)")
+    add("--device", choices=("auto", "cpu", "gpu"), default="auto", help="auto takes a GPU where there is one")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     add("--show-protocol", action="store_true", help="print each value and its origin, and stop")
     add("--redraw", action="store_true", help="draw the stored results that ship with tfal, into out/stored")
@@ -69,9 +65,7 @@ def run(args: argparse.Namespace) -> int:
         print("\n".join(map(listing.protocol_of, runs)))
         return 0
     if args.redraw and (settings or args.scale == "quick" or args.scheduler):
-        raise ValueError(
-            "--redraw draws the stored results as they are; to redraw your own run, repeat its command"
-        )
+        raise ValueError("--redraw draws the stored results as they are; to redraw your own run, repeat its command")
     if args.jobs and args.scheduler:
         raise ValueError("--jobs sets the number of local workers, so it does not go with --scheduler")
     out = args.out or Path("out", "stored" if args.redraw else scale)

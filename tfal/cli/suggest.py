@@ -35,9 +35,7 @@ def add_parser(subparsers: Any) -> None:
         metavar="FILE",
         help="a .csv, .tsv, .csv.gz or .xlsx file for the picks (default: standard output)",
     )
-    parser.add_argument(
-        "--predictions", type=Path, metavar="FILE", help="also write a prediction for every row"
-    )
+    parser.add_argument("--predictions", type=Path, metavar="FILE", help="also write a prediction for every row")
     reading.add_argument(
         "--candidates",
         type=Path,
@@ -51,9 +49,7 @@ def run(args: argparse.Namespace) -> int:
     from tfal.tables.suggest import suggest
 
     output = None if args.output == Path("-") else args.output
-    suggest(
-        request(args, args.candidates), args.n, seed=args.seed, output=output, predictions=args.predictions
-    )
+    suggest(request(args, args.candidates), args.n, seed=args.seed, output=output, predictions=args.predictions)
     return 0
 
 
@@ -61,9 +57,7 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> Any:
     """Add the table, its target and the options for reading it. Returns the group of those options."""
     columns: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "COLUMN"}
     rows: dict[str, Any] = columns | {"metavar": "ROWS"}
-    parser.add_argument(
-        "table", type=Path, metavar="TABLE", help="a CSV, TSV, gzipped CSV, xlsx or Parquet file"
-    )
+    parser.add_argument("table", type=Path, metavar="TABLE", help="a CSV, TSV, gzipped CSV, xlsx or Parquet file")
     parser.add_argument(
         "--target",
         **columns,
@@ -73,9 +67,7 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> Any:
     reading = parser.add_argument_group("reading the table")
     reading.add_argument("--id", metavar="COLUMN", help="the column that names each row; never a feature")
     reading.add_argument("--ignore", **columns, help="columns not to learn from")
-    reading.add_argument(
-        "--categorical", **columns, help="columns whose values are categories, exactly as spelt"
-    )
+    reading.add_argument("--categorical", **columns, help="columns whose values are categories, exactly as spelt")
     reading.add_argument(
         "--exclude",
         **rows,
@@ -93,9 +85,7 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> Any:
         metavar="NAME",
         help="the workbook's sheet (default: the one with the target)",
     )
-    reading.add_argument(
-        "--decimal", choices=["point", "comma"], help="the decimal mark, if the file leaves it open"
-    )
+    reading.add_argument("--decimal", choices=["point", "comma"], help="the decimal mark, if the file leaves it open")
     return reading
 
 
@@ -119,9 +109,7 @@ def request(args: argparse.Namespace, candidates: Path | None = None) -> "Reques
 def at_least(least: int) -> Callable[[str], int]:
     def whole_number(text: str) -> int:
         if not text.isdecimal() or not least <= int(text) < 2**31:
-            raise argparse.ArgumentTypeError(
-                f"expected a whole number from {least} to {2**31 - 1}, not {text!r}"
-            )
+            raise argparse.ArgumentTypeError(f"expected a whole number from {least} to {2**31 - 1}, not {text!r}")
         return int(text)
 
     return whole_number

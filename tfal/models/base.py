@@ -102,9 +102,7 @@ class NetworkModel:
         """
         rows, labels = self._rows(x), self._encode(y)
         if len(rows) != len(labels) or not len(rows):
-            raise ValueError(
-                f"x has {len(rows)} rows and y has {len(labels)}; both need the same, at least one"
-            )
+            raise ValueError(f"x has {len(rows)} rows and y has {len(labels)}; both need the same, at least one")
         batch_size = whole_number("batch_size", batch_size, 1)
         if epochs is None:
             epochs = math.ceil(self._config["steps"] / math.ceil(len(rows) / batch_size))
@@ -210,9 +208,7 @@ class NetworkModel:
         """Settle the scaling and, in the first fit, the weights; return the standardised targets."""
         columns = labels.reshape(len(labels), -1)
         if self._targets and columns.shape[1] != len(self._targets.scale):
-            raise ValueError(
-                f"y has {columns.shape[1]} outputs, but the model has {len(self._targets.scale)}"
-            )
+            raise ValueError(f"y has {columns.shape[1]} outputs, but the model has {len(self._targets.scale)}")
         self._inputs = self._scaling(self._inputs, rows)
         self._targets = self._scaling(self._targets, columns, wanted=self.task == "regression")
         self._vector_target = labels.ndim == 2
@@ -259,9 +255,7 @@ class NetworkModel:
                 f"{name} must have shape [points, features], not {list(rows.shape)}; for one feature use x[:, None]"
             )
         if self._inputs and rows.shape[1] != len(self._inputs.scale):
-            raise ValueError(
-                f"{name} has {rows.shape[1]} features, but the model has {len(self._inputs.scale)}"
-            )
+            raise ValueError(f"{name} has {rows.shape[1]} features, but the model has {len(self._inputs.scale)}")
         if self._columns and _column_names(x) not in ([], self._columns):
             raise ValueError(f"{name} has the columns {_column_names(x)}, but the model has {self._columns}")
         return rows

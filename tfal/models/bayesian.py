@@ -103,9 +103,7 @@ class BNN(NetworkModel):
         place of normal noise. They are not random: use them as draws for selection only.
         """
         if self._config["bayesian"] != "output":
-            raise ValueError(
-                "the exact kernel needs bayesian='output'; use draws when every layer is Bayesian"
-            )
+            raise ValueError("the exact kernel needs bayesian='output'; use draws when every layer is Bayesian")
         shape = self._engine().network.widths[-2:]
         count = shape[0] * shape[1]
         noise = np.sqrt(count) * scipy.linalg.helmert(count + 1).T.reshape(-1, *shape)
@@ -119,9 +117,7 @@ class BNN(NetworkModel):
         """
         rng, count = np.random.default_rng(whole_number("seed", seed, 0)), whole_number("n_draws", n_draws, 1)
         widths = self._engine().network.widths
-        sizes = [
-            size for below, above in zip(widths, widths[1:], strict=False) for size in (below + 1, above)
-        ]
+        sizes = [size for below, above in zip(widths, widths[1:], strict=False) for size in (below + 1, above)]
         signs = [rng.choice(np.array([-1, 1], np.float32), (count, size)) for size in sizes]
         return self._in_units(self._evaluate(x, _linearised_functions, signs))
 

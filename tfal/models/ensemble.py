@@ -30,9 +30,7 @@ class Ensemble:
         seed = whole_number("seed", seed, 0)
         for i, member in enumerate(self._estimators):
             settings = member.get_params() if hasattr(member, "get_params") else {}
-            unset = [
-                name for name, value in settings.items() if name.endswith("random_state") and value is None
-            ]
+            unset = [name for name, value in settings.items() if name.endswith("random_state") and value is None]
             if unset:
                 member.set_params(**dict.fromkeys(unset, seed * len(self._estimators) + i))
 

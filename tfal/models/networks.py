@@ -167,13 +167,24 @@ class BayesianNetwork(Network):
         return self.stack[-1](h) + tf.einsum("sho,nh->sno", self.output_std() * noise[0], h)
 
     def losses_by_row(self, x: tf.Tensor, y: tf.Tensor, noise: Tensors, labels: tf.Tensor) -> tf.Tensor:
-        """-log N(y; h·w + b, s²) + β KL(q ‖ prior) / labels, less the normal's constant."""
+        """-log N(y; h·w + b, s²) + β KL(q ‖ prior) / labels, less the normal's constant.
+
+        An output's gradient grows as 1 / s², so a nearly noiseless one would take over the shared layers.
+        With several outputs, each one's terms are therefore weighted by its mean s², as a constant and as a
+        share of the largest. That leaves the best output layer as it is.
+        """
         h = self.features(x, noise)
         mean, std = _apply(self.stack[-1], h, noise[-1]), self.noise_std(h)
-        misfit = tf.reduce_sum(tf.math.log(std) + 0.5 * tf.square((y - mean) / std), axis=1)
+        misfit = tf.math.log(std) + 0.5 * tf.square((y - mean) / std)
         layers = self.stack if self.every_layer else self.stack[-1:]
-        divergence = sum(layer.kernel_posterior.kl_divergence(layer.kernel_prior) for layer in layers)
-        return misfit + self.kl_weight * divergence / labels
+        divergences = [
+            layer.kernel_posterior.distribution.kl_divergence(layer.kernel_prior.distribution) for layer in layers
+        ]
+        if self.widths[-1] > 1:
+            variance = tf.stop_gradient(tf.reduce_mean(tf.square(std), axis=0))
+            weights = variance / tf.reduce_max(variance)
+            misfit, divergences[-1] = weights * misfit, weights * divergences[-1]
+        return tf.reduce_sum(misfit, axis=1) + self.kl_weight * sum(map(tf.reduce_sum, divergences)) / labels
 
 
 class ContrastiveNetwork(BayesianNetwork):

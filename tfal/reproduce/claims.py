@@ -28,9 +28,7 @@ class Claim:
     def spread(self) -> float:
         """The standard deviation over seeds."""
         count = len(self.values)
-        return (
-            math.sqrt(sum((v - self.mean) ** 2 for v in self.values) / (count - 1)) if count > 1 else math.nan
-        )
+        return math.sqrt(sum((v - self.mean) ** 2 for v in self.values) / (count - 1)) if count > 1 else math.nan
 
     @property
     def tolerance(self) -> str:

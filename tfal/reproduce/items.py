@@ -111,15 +111,13 @@ class Run:
 def catalogue() -> dict[str, Item]:
     """The ``ITEMS`` of every script in experiments/. A script imports nothing heavy at its top."""
     scripts = sorted(bundled("experiments").glob("[!_]*.py"))
-    items = [
-        item for script in scripts for item in runpy.run_path(str(script), run_name=script.stem)["ITEMS"]
-    ]
+    items = [item for script in scripts for item in runpy.run_path(str(script), run_name=script.stem)["ITEMS"]]
     return {item.name: item for item in sorted(items, key=lambda item: item.section)}
 
 
 def select(names: Sequence[str]) -> list[Item]:
     """The items with these names, in these sections, or ``all``."""
-    items, chosen = catalogue(), {}
+    items, chosen = catalogue(), dict[str, Item]()
     for name in names:
         found = {k: item for k, item in items.items() if name.lower() in ("all", k.lower(), item.section)}
         if not found:

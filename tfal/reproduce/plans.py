@@ -34,9 +34,7 @@ class Setup:
     noise_variance: float = thesis(0.1, "GPA's λ")
 
 
-def data(
-    name: str, labels: int, *, pool: int = 0, picks: int = 0, validation: int = 100, month: int = 4
-) -> Any:
+def data(name: str, labels: int, *, pool: int = 0, picks: int = 0, validation: int = 100, month: int = 4) -> Any:
     """Which rows a unit gets."""
     rows = {"name": name, "labels": labels, "pool": pool, "picks": picks, "validation": validation}
     return rows | ({"validation_month": month} if name == "airline" else {})
@@ -47,9 +45,7 @@ def training_cost(labels: int, fit: dict[str, Any]) -> float:
     return 0.1 + steps * _SECONDS_A_STEP
 
 
-def first_network(
-    rows: Any, model: dict[str, Any], fit: dict[str, Any], seed: int, evaluations: int = 1
-) -> Unit:
+def first_network(rows: Any, model: dict[str, Any], fit: dict[str, Any], seed: int, evaluations: int = 1) -> Unit:
     values = {"data": rows, "model": model, "fit": fit, "evaluations": evaluations}
     return Unit("network", values, seed, cost=training_cost(rows["labels"], fit))
 

@@ -64,10 +64,6 @@ def _parse_one(field: dataclasses.Field[Any], like: Any, given: str) -> Any:
         raise ValueError(f"{field.name} takes {kind}, not {given!r}") from None
     if choices and value not in choices:
         raise ValueError(f"{field.name} takes {', '.join(map(str, choices))}, not {given!r}")
-    if not isinstance(value, str) and not (
-        math.isfinite(value) and (value > 0 if least is None else value >= least)
-    ):
-        raise ValueError(
-            f"{field.name} must be {'positive' if least is None else f'at least {least}'}, not {given}"
-        )
+    if not isinstance(value, str) and not (math.isfinite(value) and (value > 0 if least is None else value >= least)):
+        raise ValueError(f"{field.name} must be {'positive' if least is None else f'at least {least}'}, not {given}")
     return value

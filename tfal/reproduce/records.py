@@ -83,9 +83,7 @@ class Record:
 
     def note(self) -> str:
         """What the item says on its face."""
-        changes = " ".join(
-            f"{name}={protocol.text(value)}" for name, value in self.manifest["changes"].items()
-        )
+        changes = " ".join(f"{name}={protocol.text(value)}" for name, value in self.manifest["changes"].items())
         sentences = [
             "QUICK SCALE: a reduced protocol, not the source's." if self.manifest["scale"] == "quick" else "",
             f"CHANGED PROTOCOL: {changes}." if changes else "",

@@ -29,9 +29,7 @@ def run(waiting: dict[str, Unit], store: Store, pool: Pool) -> dict[str, str]:
     layout = "{percentage:3.0f}%|{bar:30}| {desc}, {elapsed} spent, {remaining} left"
     interval = 0.1 if sys.stderr.isatty() else 10
     total = sum(unit.cost for unit in waiting.values())
-    with tqdm(
-        total=total * (1 + 1e-9), bar_format=layout, smoothing=0, mininterval=interval, miniters=0
-    ) as bar:
+    with tqdm(total=total * (1 + 1e-9), bar_format=layout, smoothing=0, mininterval=interval, miniters=0) as bar:
 
         def finish(name: str, failure: str | None) -> None:
             unfinished.remove(name)

@@ -54,9 +54,7 @@ class Store:
         except (FileNotFoundError, EOFError, KeyError, ValueError, zipfile.BadZipFile):
             return None
         if header["version"] > VERSION:
-            raise ValueError(
-                f"{path} was written by a newer tfal: upgrade, or choose another folder with --out"
-            )
+            raise ValueError(f"{path} was written by a newer tfal: upgrade, or choose another folder with --out")
         return Result(header["rows"], arrays, header["seconds"], header["environment"])
 
     def put(self, unit: Unit, result: Result) -> None:

@@ -29,14 +29,10 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
 
 def markdown(header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(
-        "| " + " | ".join(str(cell).replace("|", "\\|") for cell in line) + " |" for line in lines
-    )
+    return "\n".join("| " + " | ".join(str(cell).replace("|", "\\|") for cell in line) + " |" for line in lines)
 
 
 def grid(table: Any, down: str, across: str, value: str, corner: str) -> str:
     """A Markdown table of ``value`` over seeds, by two columns of a tidy table."""
     cells = table.groupby([down, across])[value].apply(over_seeds).unstack()
-    return markdown(
-        [corner, *(f"{c:g}" for c in cells.columns)], ([f"{i:g}", *r] for i, r in cells.iterrows())
-    )
+    return markdown([corner, *(f"{c:g}" for c in cells.columns)], ([f"{i:g}", *r] for i, r in cells.iterrows()))

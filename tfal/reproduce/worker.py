@@ -58,9 +58,7 @@ def _prepare(device: str) -> dict[str, Any]:
     if cards:
         tf.config.experimental.enable_op_determinism()
     elif device == "gpu":
-        raise ValueError(
-            "--device gpu: TensorFlow finds no GPU. Install tfal[gpu] and an NVIDIA driver, or use cpu"
-        )
+        raise ValueError("--device gpu: TensorFlow finds no GPU. Install tfal[gpu] and an NVIDIA driver, or use cpu")
     name = tf.config.experimental.get_device_details(cards[0]).get("device_name", "GPU") if cards else None
     return {
         "device": f"GPU ({name})" if cards else f"CPU ({environment.describe()['processor']})",
@@ -79,6 +77,4 @@ def execute(device: str, work: str, values: str, seed: int, data: Arrays, start:
     began = time.process_time()
     with threadpool_limits(1):
         result = WORK[work](Task(json.loads(values), seed, start=start, **data))
-    return Result(
-        result.rows, result.arrays, time.process_time() - began, environment.describe() | {"device": used}
-    )
+    return Result(result.rows, result.arrays, time.process_time() - began, environment.describe() | {"device": used})

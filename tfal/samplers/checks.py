@@ -18,15 +18,11 @@ def checked_draws(draws: ArrayLike, name: str) -> np.ndarray:
     if array.ndim not in (2, 3) or array.shape[2:] == (0,):
         raise ValueError(f"{name} must have the shape [S, points] or [S, points, outputs], not {array.shape}")
     if len(array) < 2:
-        raise ValueError(
-            f"{name} needs at least two draws on its first axis for a variance, not {len(array)}"
-        )
+        raise ValueError(f"{name} needs at least two draws on its first axis for a variance, not {len(array)}")
     if array.size and not -_LARGEST < float(array.min()) <= float(array.max()) < _LARGEST:
         broken = np.argwhere(~np.isfinite(array))
         if not len(broken):
-            raise ValueError(
-                f"{name} has values beyond {_LARGEST:g}, which would overflow; rescale the draws"
-            )
+            raise ValueError(f"{name} has values beyond {_LARGEST:g}, which would overflow; rescale the draws")
         draw, point = broken[0][:2]
         raise ValueError(f"{name} has NaN or infinite values, the first in draw {draw} at point {point}")
     return array if array.ndim == 3 else array[:, :, None]

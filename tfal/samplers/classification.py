@@ -53,9 +53,7 @@ def balance(pool: ArrayLike, n: int, *, reference: ArrayLike, tau: float) -> Sel
         point = tf.constant(probabilities[:, picks[-1]], tf.float64)
         # Rescaled to sum to one, since the weight shrinks by a factor with every pick.
         weight = float(left[picks[-1]])
-        product = tf.math.divide_no_nan(
-            product * tf.matmul(point, _ratios(point, far), transpose_b=True), weight
-        )
+        product = tf.math.divide_no_nan(product * tf.matmul(point, _ratios(point, far), transpose_b=True), weight)
         log_scale += math.log(weight) if weight else -math.inf
         scores.append(log_scale)
     return Selection(np.array(picks), np.array(scores))
@@ -64,9 +62,7 @@ def balance(pool: ArrayLike, n: int, *, reference: ArrayLike, tau: float) -> Sel
 def _far_pairs(reference: np.ndarray, pool: ArrayLike, tau: float) -> np.ndarray:
     count, points, classes = reference.shape
     if (count, classes) != np.shape(pool)[::2] or not points:
-        raise ValueError(
-            f"reference has the shape {reference.shape}, which does not match the pool's {np.shape(pool)}"
-        )
+        raise ValueError(f"reference has the shape {reference.shape}, which does not match the pool's {np.shape(pool)}")
     if count % 2:
         raise ValueError(f"balance pairs the draws, so it needs an even number of them, not {count}")
     if not 0 <= tau <= 1:
@@ -74,9 +70,7 @@ def _far_pairs(reference: np.ndarray, pool: ArrayLike, tau: float) -> np.ndarray
     first, second = np.split(reference.argmax(axis=2), 2)
     far = np.flatnonzero((first != second).mean(axis=1) > tau)
     if not far.size:
-        warnings.warn(
-            f"no pair of draws is farther apart than tau = {tau:.3g}: using all pairs", stacklevel=3
-        )
+        warnings.warn(f"no pair of draws is farther apart than tau = {tau:.3g}: using all pairs", stacklevel=3)
     return far if far.size else np.arange(count // 2)
 
 

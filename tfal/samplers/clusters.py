@@ -15,9 +15,7 @@ _GROUP = 32
 _CHUNK_DISTANCES = 2**20
 
 
-def lcmd(
-    pool: ArrayLike, n: int, *, labelled: ArrayLike | None = None, progress: Progress | None = None
-) -> Selection:
+def lcmd(pool: ArrayLike, n: int, *, labelled: ArrayLike | None = None, progress: Progress | None = None) -> Selection:
     """Pick the farthest member of the heaviest cluster, make it a centre, and repeat.
 
     The centres are the labelled points and the earlier picks. Each pool point belongs to its nearest centre

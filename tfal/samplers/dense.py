@@ -155,9 +155,7 @@ def _select_and_update(
     return Selection(picks, scores)
 
 
-def _extend(
-    picks: np.ndarray, scores: np.ndarray, variances: tf.Tensor, count: int
-) -> tuple[np.ndarray, np.ndarray]:
+def _extend(picks: np.ndarray, scores: np.ndarray, variances: tf.Tensor, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Add the ``count`` highest variances that are not yet picked."""
     remaining = np.array(variances)
     if not np.isfinite(remaining).all():

@@ -61,11 +61,7 @@ def gpa(
         return Selection(picks, scores)
 
     bounds = Bounds(draws, known, noise)
-    least = (
-        (stop_at_noise or 0) * noise
-        if stop_at_quantile is None
-        else np.quantile(bounds.upper, stop_at_quantile)
-    )
+    least = (stop_at_noise or 0) * noise if stop_at_quantile is None else np.quantile(bounds.upper, stop_at_quantile)
     for new_picks, new_scores in _runs(bounds, int(n), int(min(batch_size, n))):
         wanted = np.logical_and.accumulate(new_scores >= least * (1 - TIE))
         picks, scores = np.r_[picks, new_picks[wanted]], np.r_[scores, new_scores[wanted]]
@@ -86,9 +82,7 @@ def _runs(bounds: Bounds, n: int, batch_size: int) -> Iterator[tuple[np.ndarray,
     size = max(size, 4 * batch_size)
     plain_run = _SHORTEST_PLAIN_RUN
     while n and len(bounds.upper) > 2 * size:
-        picks, scores, recent = _run_on_shortlist(
-            bounds, size, _whole_batches(_LONGEST_RUN, batch_size, n), batch_size
-        )
+        picks, scores, recent = _run_on_shortlist(bounds, size, _whole_batches(_LONGEST_RUN, batch_size, n), batch_size)
         n -= len(picks)
         if len(picks):
             yield picks, scores
@@ -150,8 +144,6 @@ def _check_stopping(at_noise: float | None, at_quantile: float | None) -> None:
     if at_noise is not None:
         checked_positive(at_noise, "stop_at_noise")
     if at_quantile is not None and (
-        isinstance(at_quantile, bool)
-        or not isinstance(at_quantile, numbers.Real)
-        or not 0 <= at_quantile <= 1
+        isinstance(at_quantile, bool) or not isinstance(at_quantile, numbers.Real) or not 0 <= at_quantile <= 1
     ):
         raise ValueError(f"stop_at_quantile must be a number from 0 to 1, not {at_quantile!r}")

@@ -40,9 +40,7 @@ class Column:
         """The numbers, provided that every filled cell among these rows is one beyond doubt."""
         stray = rows & self.filled & np.isnan(self.numbers)
         if stray.any():
-            raise ValueError(
-                f"{self.cite(stray)}, which is not a number like the others. Correct it, or {remedy}"
-            )
+            raise ValueError(f"{self.cite(stray)}, which is not a number like the others. Correct it, or {remedy}")
         if (rows & self.doubtful).any():
             raise ValueError(
                 f"{self.cite(rows & self.doubtful)}, where the mark could be for decimals or for thousands. "
@@ -68,9 +66,7 @@ class Column:
         for text, count in sorted(Counter(self.text[rows]).items()):
             spellings.setdefault(keys[text], Counter())[text] = count
         if merged := [" = ".join(map(quoted, alike)) for alike in spellings.values() if len(alike) > 1]:
-            warn(
-                f"column {quoted(self.name)}: read {listed(merged, 4)}; --categorical keeps spellings apart."
-            )
+            warn(f"column {quoted(self.name)}: read {listed(merged, 4)}; --categorical keeps spellings apart.")
         usual = {key: alike.most_common(1)[0][0] for key, alike in spellings.items()}
         return np.array([usual.get(keys[text], text) for text in self.text], dtype=object)
 
@@ -92,17 +88,13 @@ def read_column(name: str, tables: Sequence[Table], decimal: str | None) -> Colu
     parts, units = [], []
     for table in tables:
         found = name if table is tables[0] and name in table.headings else counterpart(name, table, tables)
-        codes, distinct = pd.factorize(
-            table.cells[found] if found else np.full(len(table.cells), "", dtype=object)
-        )
+        codes, distinct = pd.factorize(table.cells[found] if found else np.full(len(table.cells), "", dtype=object))
         written = [clean(cell) for cell in distinct]
         signs = "+" in written  # Beside "+", a "-" is a test's result and not a gap.
         text = ["" if is_missing(cell) and not (signs and cell == "-") else cell for cell in written]
         bare, unit = _without_unit(text)
         numbers, doubtful = _numbers(bare, table, decimal)
-        parts.append(
-            [a[codes] for a in (np.array(written, object), np.array(text, object), numbers, doubtful)]
-        )
+        parts.append([a[codes] for a in (np.array(written, object), np.array(text, object), numbers, doubtful)])
         if unit := unit or table.units.get(found or "", ""):
             units.append(unit)
     if len(set(units)) > 1:

@@ -13,9 +13,7 @@ from tfal.tables.messages import counted, quoted, say, warn
 from tfal.tables.table import Table
 
 
-def excluded_rows(
-    rules: Sequence[str], tables: Sequence[Table], column: Callable[[str], Column]
-) -> np.ndarray:
+def excluded_rows(rules: Sequence[str], tables: Sequence[Table], column: Callable[[str], Column]) -> np.ndarray:
     """The rows that ``7``, ``10-12`` or ``status=failed`` name. Numbers are rows of the last table."""
     source = tables[-1]
     rows = np.concatenate([table.cells.index * (table is source) for table in tables])
@@ -28,10 +26,7 @@ def excluded_rows(
             hit |= cells.numbers == number(clean(value), ".")
             if not hit.any():
                 close = header.nearest(value, list(pd.unique(cells.written)[:1000]), cutoff=0.6)
-                warn(
-                    f"--exclude {rule} matches no row"
-                    + (f"; the nearest is {quoted(close)}." if close else ".")
-                )
+                warn(f"--exclude {rule} matches no row" + (f"; the nearest is {quoted(close)}." if close else "."))
         elif re.fullmatch(r"\d+(-\d+)?(,\d+(-\d+)?)*", rule):
             hit = np.zeros(len(rows), dtype=bool)
             for first, last in re.findall(r"(\d+)(?:-(\d+))?", rule):
@@ -41,9 +36,7 @@ def excluded_rows(
                     raise ValueError(f"--exclude {rule}: no data there; {source.path} has the rows {there}")
                 hit |= span
         else:
-            raise ValueError(
-                f"--exclude takes a row (7), a range (10-12) or COLUMN=VALUE, not {quoted(rule)}"
-            )
+            raise ValueError(f"--exclude takes a row (7), a range (10-12) or COLUMN=VALUE, not {quoted(rule)}")
         excluded |= hit
     if excluded.any():
         say(f"Excluded {counted(excluded.sum(), 'row')}: {places(tables, np.flatnonzero(excluded))}.")

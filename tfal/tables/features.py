@@ -40,9 +40,7 @@ class Feature:
         return _tamed(self.values, rows)[:, None]
 
 
-def understand(
-    column: Column, measured: np.ndarray, pool: np.ndarray, *, categorical: bool, counters: bool
-) -> Feature:
+def understand(column: Column, measured: np.ndarray, pool: np.ndarray, *, categorical: bool, counters: bool) -> Feature:
     """Judge a column by the measured rows and the pool. With ``counters``, 1, 2, 3... is an identifier."""
     rows = measured | pool
     filled = rows & column.filled
@@ -72,9 +70,7 @@ def _mostly(pattern: re.Pattern[str], texts: np.ndarray) -> bool:
 
 def _serial_dates(name: str, numbers: np.ndarray) -> bool:
     """Whether a column named as a date holds a spreadsheet's day numbers, or later ones such as 20240131."""
-    return bool(
-        re.search(r"(\b|_)(date|datum|timestamp)(\b|_)", name.casefold()) and (numbers > 20_000).all()
-    )
+    return bool(re.search(r"(\b|_)(date|datum|timestamp)(\b|_)", name.casefold()) and (numbers > 20_000).all())
 
 
 def _longer_file(column: Column, rows: np.ndarray) -> np.ndarray:

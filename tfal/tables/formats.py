@@ -116,18 +116,14 @@ def _text(path: Path, content: bytes) -> list[Grid]:
 
 def _records(path: Path, text: str, separator: str, spaced: bool) -> Iterator[list[str]]:
     check_size(path, cells=text.count(separator))
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=spaced, strict=True
-    )
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=spaced, strict=True)
     done = 0
     try:
         for record in reader:
             done += 1
             yield record
     except csv.Error as error:
-        raise ValueError(
-            f"{path}, row {done + 1}: a quotation mark is unmatched or misplaced ({error})"
-        ) from error
+        raise ValueError(f"{path}, row {done + 1}: a quotation mark is unmatched or misplaced ({error})") from error
 
 
 def _parquet(path: Path, content: bytes) -> Grid:
@@ -135,9 +131,7 @@ def _parquet(path: Path, content: bytes) -> Grid:
         import pyarrow
         import pyarrow.parquet
     except ImportError:
-        raise ValueError(
-            f"{path} is a Parquet file, which needs the extra: pip install 'tfal[parquet]'"
-        ) from None
+        raise ValueError(f"{path} is a Parquet file, which needs the extra: pip install 'tfal[parquet]'") from None
 
     def texts(column: pyarrow.Array) -> list[str]:
         if pyarrow.types.is_floating(column.type):

@@ -34,11 +34,7 @@ def resolve(name: str, among: Sequence[str], where: Path, what: str = "column") 
     found = lookup(name, among)
     if found is None:
         close = nearest(name, among)
-        advice = (
-            f"; the nearest is {quoted(close)}. Its {what}s: {listed(map(quoted, among), 20)}"
-            if close
-            else ""
-        )
+        advice = f"; the nearest is {quoted(close)}. Its {what}s: {listed(map(quoted, among), 20)}" if close else ""
         raise ValueError(f"{where} has no {what} {quoted(name)}{advice}")
     return found
 
@@ -54,9 +50,7 @@ def find(path: Path, grids: list[Grid], names: Sequence[str], sheet: str | None)
     scored = []
     for grid in grids:
         for position, row in enumerate(grid.head):
-            words = {
-                key(cell) for cell in row[: MAX_COLUMNS + 1] if len(cell) < 500 and re.search(r"\w", cell)
-            }
+            words = {key(cell) for cell in row[: MAX_COLUMNS + 1] if len(cell) < 500 and re.search(r"\w", cell)}
             if words or any(cell.strip() for cell in row):
                 held = len(wanted & words) if len(row) > 1 else 0
                 scored.append((held, sum(not word[0].isdigit() for word in words if word), grid, position))
@@ -65,9 +59,7 @@ def find(path: Path, grids: list[Grid], names: Sequence[str], sheet: str | None)
     held, _, grid, position = max(scored, key=lambda score: score[:2])
     rivals = list(dict.fromkeys(other.sheet for count, _, other, _ in scored if count == held))
     if held and len(rivals) > 1:
-        raise ValueError(
-            f"{path} has such a table on the sheets {listed(map(repr, rivals))}; choose with --sheet"
-        )
+        raise ValueError(f"{path} has such a table on the sheets {listed(map(repr, rivals))}; choose with --sheet")
     if len(grid.head[position]) < 2:
         raise ValueError(f"{path} is not a table: no row splits at commas, semicolons, tabs or bars")
     return grid, position
@@ -76,9 +68,7 @@ def find(path: Path, grids: list[Grid], names: Sequence[str], sheet: str | None)
 def own_columns(names: Sequence[str]) -> list[int]:
     """Positions of the columns that an earlier run wrote. A lone ``row`` or ``score`` is the user's."""
     keys = [key(name) for name in names]
-    prefixed = [
-        i for i, k in enumerate(keys) if k.startswith(OWN_PREFIX) and _OWN.fullmatch(k[len(OWN_PREFIX) :])
-    ]
+    prefixed = [i for i, k in enumerate(keys) if k.startswith(OWN_PREFIX) and _OWN.fullmatch(k[len(OWN_PREFIX) :])]
     if prefixed:
         return prefixed
     present = set(keys)

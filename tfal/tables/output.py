@@ -77,9 +77,7 @@ def write_rows(
             save(draft, rows(), decimal)
             return
         opener = gzip.open if path.suffix.lower() == ".gz" else open
-        with opener(
-            draft, "wt", encoding="utf-8-sig" if table.byte_order_mark else "utf-8", newline=""
-        ) as file:
+        with opener(draft, "wt", encoding="utf-8-sig" if table.byte_order_mark else "utf-8", newline="") as file:
             _write_text(file, rows(), separator)
 
 

@@ -62,9 +62,7 @@ class Problem:
 def read_problem(request: Request) -> Problem:
     """Read and check everything, and say how each column was understood."""
     tables, roles = _read_tables(request)
-    names = tables[0].names + [
-        n for table in tables[1:] for n in table.names if not counterpart(n, tables[0], tables)
-    ]
+    names = tables[0].names + [n for table in tables[1:] for n in table.names if not counterpart(n, tables[0], tables)]
     own = [name for table in tables for name in table.set_aside if name not in names]
     roles = {name: role for name, role in roles.items() if not header.lookup(name, own)}
     resolve = partial(header.resolve, among=names, where=request.table)
@@ -100,15 +98,11 @@ def read_problem(request: Request) -> Problem:
     features = {resolve(name): Feature(f"not used, {role}") for name, role in roles.items()}
     free = [name for name in names if name not in features and name not in target_names]
     features |= {name: judge(name, counters=not request.identifier) for name in free}
-    if not any(
-        feature.width for feature in features.values()
-    ):  # A sweep in steps of one looks like a counter.
+    if not any(feature.width for feature in features.values()):  # A sweep in steps of one looks like a counter.
         features |= {name: judge(name, counters=False) for name in free if features[name].meaning == COUNTER}
     _describe(targets, {name: features[name] for name in names if name in features})
     # Sorted, so that the order of the columns has no bearing on the picks.
-    used = [
-        features[name] for name in sorted(features, key=lambda n: (n.casefold(), n)) if features[name].width
-    ]
+    used = [features[name] for name in sorted(features, key=lambda n: (n.casefold(), n)) if features[name].width]
     if not used:
         raise ValueError("no column is left to predict from; see above how each was understood")
     if len(kept) * sum(feature.width for feature in used) > MAX_INPUTS:
@@ -120,9 +114,7 @@ def read_problem(request: Request) -> Problem:
             text = column(resolve(request.identifier)).text
             identities = [np.where(text == "", np.arange(len(text)), text)]
         results = [np.where(measured, values, np.nan) for values in targets.values.T]
-        again = (pool & repeats(identities, in_source)) | (
-            measured & repeats(identities + results, in_source)
-        )
+        again = (pool & repeats(identities, in_source)) | (measured & repeats(identities + results, in_source))
         if again.any():
             say(f"Already in {tables[0].title}, so left out: {places(tables, np.flatnonzero(again))}.")
         measured, pool = measured & ~again, pool & ~again
@@ -149,9 +141,7 @@ def _read_tables(request: Request) -> tuple[list[Table], dict[str, str]]:
     if not any(header.lookup(name, candidates.names) for name in table.names):
         raise ValueError(f"{request.candidates} has none of the columns of {request.table}")
     aside = {header.key(name) for name in (*request.targets, *roles)}
-    lacking = [
-        n for n in table.names if not header.lookup(n, candidates.names) and header.key(n) not in aside
-    ]
+    lacking = [n for n in table.names if not header.lookup(n, candidates.names) and header.key(n) not in aside]
     for name in candidates.names:
         if not header.lookup(name, table.names) and header.key(name) not in aside:
             if close := header.nearest(name, lacking, cutoff=0.5):

@@ -26,8 +26,7 @@ def simulate(request: Request, samplers: Sequence[str], *, seeds: int, labels: i
         if name not in rules.NAMES:
             close = header.nearest(name, rules.NAMES)
             raise ValueError(
-                f"unknown sampler {quoted(name)}; the nearest is {close!r}. "
-                f"Choose from {listed(rules.NAMES, 20)}"
+                f"unknown sampler {quoted(name)}; the nearest is {close!r}. Choose from {listed(rules.NAMES, 20)}"
             )
     if out.exists() and not out.is_dir():
         raise ValueError(f"--out must be a folder, and {out} is a file")
@@ -37,9 +36,7 @@ def simulate(request: Request, samplers: Sequence[str], *, seeds: int, labels: i
     task = problem.targets.task
     for name in samplers:
         if name not in rules.names(task):
-            raise ValueError(
-                f"the sampler {name!r} does not suit {task}; choose from {listed(rules.names(task), 20)}"
-            )
+            raise ValueError(f"the sampler {name!r} does not suit {task}; choose from {listed(rules.names(task), 20)}")
     others = [name for name in dict.fromkeys(samplers or [defaults.sampler(task)]) if name != "random"]
     if not others:
         raise ValueError("name a sampler to compare with random")
@@ -80,9 +77,7 @@ def split(problem: Problem, seed: int) -> tuple[np.ndarray, np.ndarray]:
     settings = problem.settings
     distinct = len(np.unique(settings))
     if distinct < MIN_SETTINGS:
-        raise ValueError(
-            f"a simulation needs {MIN_SETTINGS} distinct measured rows, and the table has {distinct}"
-        )
+        raise ValueError(f"a simulation needs {MIN_SETTINGS} distinct measured rows, and the table has {distinct}")
     if not np.ptp(problem.targets.values[problem.measured], axis=0).all():
         raise ValueError("a target has the same value in every measured row, so there is nothing to learn")
     rng = np.random.default_rng(seed)
@@ -140,9 +135,7 @@ def verdict(curves: pd.DataFrame, sampler: str) -> str:
         for name in (sampler, "random")
     )
     goal = random.mean(axis=1).min()
-    needed, usual = (
-        np.ceil(simulation.labels_to_reach(c.index, c.mean(axis=1), goal)) for c in (ours, random)
-    )
+    needed, usual = (np.ceil(simulation.labels_to_reach(c.index, c.mean(axis=1), goal)) for c in (ours, random))
     name, level = plots.name(sampler), f"{shown} {sign * goal:.3g}"
     last, last_random = (sign * curve.iloc[-1].mean() for curve in (ours, random))
     ending = f"With {ours.index[-1]} labels its {shown} was {last:.3g}, against {last_random:.3g}."

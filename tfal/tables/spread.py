@@ -23,9 +23,7 @@ def spread_out(
     new = pool[np.sort(first[first >= len(done)]) - len(done)]
     if len(new) > n:
         points = np.vstack([done, x[new]]).astype(float)
-        centres = (
-            KMeans(len(done) + n, n_init=1, random_state=rng.integers(2**31)).fit(points).cluster_centers_
-        )
+        centres = KMeans(len(done) + n, n_init=1, random_state=rng.integers(2**31)).fit(points).cluster_centers_
         if len(done):
             centres = np.delete(centres, _assigned(done, centres), axis=0)
         picks = new[_assigned(centres, x[new])]
@@ -33,9 +31,7 @@ def spread_out(
         picks = np.concatenate([new, pool[~np.isin(pool, new)]])[:n]
 
     chosen = x[picks].astype(float)
-    distance = euclidean_distances(chosen, done if len(done) else x[pool].mean(axis=0, keepdims=True)).min(
-        axis=1
-    )
+    distance = euclidean_distances(chosen, done if len(done) else x[pool].mean(axis=0, keepdims=True)).min(axis=1)
     order, scores = [], []
     for _ in picks:
         order.append(int(distance.argmax()))

@@ -12,9 +12,7 @@ from tfal.tables import formats, header
 from tfal.tables.cells import clean, is_missing, marks
 from tfal.tables.messages import counted, listed, quoted, say, warn
 
-_SUMMARY = re.compile(
-    r"((grand |sub)?totals?|sum|summe|gesamt|mean|average|median|sd|std\.? ?dev\w*|min|max):?"
-)
+_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|mean|average|median|sd|std\.? ?dev\w*|min|max):?")
 _SAMPLE_ROWS = 500
 
 
@@ -68,9 +66,7 @@ def read_table(
 
     cells, short = _body(path, grid, top)
     spelling = dict(enumerate(headings))
-    kept = [
-        i for i in cells.columns if i not in own and (clean(spelling.get(i, "")) or any(map(clean, cells[i])))
-    ]
+    kept = [i for i in cells.columns if i not in own and (clean(spelling.get(i, "")) or any(map(clean, cells[i])))]
     named = {clean(spelling.get(i, "")) or f"(column {i + 1})": spelling.get(i, "") for i in kept}
     cells = cells[kept].set_axis(list(named), axis="columns")
     units = _units(cells)
@@ -92,9 +88,7 @@ def read_table(
         say(f"Skipped totals or notes below the table: row {listed(footer)}.")
     if short := [row for row in short if row not in skipped]:
         warn(f"fewer cells than the header in row {listed(short)}; the last columns count as empty there.")
-    return Table(
-        path, grid.sheet, cells, named, set_aside, units, grid.separator, decimal, grid.byte_order_mark
-    )
+    return Table(path, grid.sheet, cells, named, set_aside, units, grid.separator, decimal, grid.byte_order_mark)
 
 
 def _body(path: Path, grid: formats.Grid, top: int) -> tuple[pd.DataFrame, list[int]]:
@@ -157,9 +151,7 @@ def _footer(cells: pd.DataFrame) -> list[int]:
 def _decimal_mark(cells: pd.DataFrame) -> str | None:
     shown = set()
     for name in cells:
-        readings = [
-            marks(text) for text in map(clean, cells[name].iloc[:_SAMPLE_ROWS]) if not is_missing(text)
-        ]
+        readings = [marks(text) for text in map(clean, cells[name].iloc[:_SAMPLE_ROWS]) if not is_missing(text)]
         if sum(map(bool, readings)) > len(readings) / 2:
             shown |= set(readings) & {".", ","}
     return shown.pop() if len(shown) == 1 else None

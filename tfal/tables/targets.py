@@ -41,23 +41,17 @@ def read_targets(columns: Sequence[Column], rows: np.ndarray, task: Task | None,
     names, units = [column.name for column in columns], [column.unit for column in columns]
     for column in columns:
         column.warn_of_errors(rows)
-    words = [
-        column for column in columns if task == "classification" or (not task and _holds_words(column, rows))
-    ]
+    words = [column for column in columns if task == "classification" or (not task and _holds_words(column, rows))]
     if not words:
         values = np.column_stack([_numbers(column, rows, settled=bool(task)) for column in columns])
         return Targets(names, units, values, None)
     column = words[0]
     if len(columns) > 1:
-        raise ValueError(
-            f"column {quoted(column.name)} holds classes, and such a target must be the only one"
-        )
+        raise ValueError(f"column {quoted(column.name)} holds classes, and such a target must be the only one")
     labels = column.categories(rows, exact=exact)
     classes = sorted(set(labels[rows]) - {""}, key=lambda name: (name.casefold(), name))
     if len(classes) > MAX_CLASSES:
-        raise ValueError(
-            f"column {quoted(column.name)} has {len(classes):,} classes; the limit is {MAX_CLASSES}"
-        )
+        raise ValueError(f"column {quoted(column.name)} has {len(classes):,} classes; the limit is {MAX_CLASSES}")
     if not task and len(classes) == (rows & column.filled).sum() >= 10:
         raise ValueError(
             f"every value in column {quoted(column.name)} is another text, such as {quoted(classes[0])}. "

@@ -56,9 +56,7 @@ def cross_validate(problem: Problem, seed: int) -> Validation:
     if targets.classes is not None:
         # Over all labels: a fold's own commonest class tends to be the one that it did not hold out.
         constant[:] = np.bincount(targets.labels(measured)).argmax()
-        return Validation(
-            len(splits), (predicted != y).mean(axis=0), (constant != y).mean(axis=0), np.ones(1)
-        )
+        return Validation(len(splits), (predicted != y).mean(axis=0), (constant != y).mean(axis=0), np.ones(1))
     squares = (predicted - y) ** 2
     mean_square = squares.mean(axis=0)
     scaled = np.divide(squares, variance + mean_square, out=np.zeros_like(y), where=squares > 0)
@@ -69,6 +67,6 @@ def cross_validate(problem: Problem, seed: int) -> Validation:
 
 def _variance(model: Any, x: np.ndarray, seed: int) -> np.ndarray:
     chunks = (x[start : start + _CHUNK_ROWS] for start in range(0, len(x), _CHUNK_ROWS))
-    return np.concatenate(
-        [model.draws(rows, _DRAWS, seed=seed).var(axis=0, ddof=1) for rows in chunks]
-    ).reshape(len(x), -1)
+    return np.concatenate([model.draws(rows, _DRAWS, seed=seed).var(axis=0, ddof=1) for rows in chunks]).reshape(
+        len(x), -1
+    )

@@ -63,9 +63,7 @@ def _reading(path: Path) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # openpyxl has no error type of its own for a damaged file
-        raise ValueError(
-            f"{path} is not a readable xlsx workbook ({error}); save it as xlsx or CSV"
-        ) from error
+        raise ValueError(f"{path} is not a readable xlsx workbook ({error}); save it as xlsx or CSV") from error
 
 
 def _shown(cell: Any) -> str:

@@ -42,33 +42,23 @@ def picks(task: Task) -> Result:
         }
         rows = getattr(samplers, name)(pool, n, **options.get(name, {})).indices.tolist()
     spacing = _spacing(task, rows)
-    return Result(
-        [{"part": "pick", "step": i, "row": row, "spacing": spacing[i]} for i, row in enumerate(rows)]
-    )
+    return Result([{"part": "pick", "step": i, "row": row, "spacing": spacing[i]} for i, row in enumerate(rows)])
 
 
 def steps(task: Task) -> Result:
     """The first picks and how far each stood out; with ``detail`` also the ``shown`` best scores before it."""
     pool, labelled = task.pool_and_labelled(task["n_draws"])
     n, noise, greedy = task["data"]["picks"], task["noise_variance"], task["sampler"] == "gpa"
-    selection = (
-        samplers.gpa(pool, n, labelled=labelled, noise_variance=noise)
-        if greedy
-        else samplers.variance(pool, n)
-    )
+    selection = samplers.gpa(pool, n, labelled=labelled, noise_variance=noise) if greedy else samplers.variance(pool, n)
     spacing, rows = _spacing(task, selection.indices), []
     for step, row in enumerate(selection.indices.tolist()):
         scores, earlier = pool.var(axis=0, ddof=1), selection.indices[:step]
         if greedy:
-            scores = posterior.variance(
-                pool, labelled=np.hstack([labelled, pool[:, earlier]]), noise_variance=noise
-            )
+            scores = posterior.variance(pool, labelled=np.hstack([labelled, pool[:, earlier]]), noise_variance=noise)
             scores[earlier] = 0
         best = np.argsort(-scores)[: task["shown"]].tolist()
         evenness = float(np.median(scores[best]) / scores[best[0]])
-        rows.append(
-            {"part": "pick", "step": step, "row": row, "spacing": spacing[step], "evenness": evenness}
-        )
+        rows.append({"part": "pick", "step": step, "row": row, "spacing": spacing[step], "evenness": evenness})
         if task["detail"] and (greedy or step == 0):
             rows += [{"part": "candidate", "step": step, "row": i, "score": scores[i]} for i in best]
     return Result(rows)

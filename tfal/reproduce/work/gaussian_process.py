@@ -27,9 +27,7 @@ def variance(process: GaussianProcessRegressor, x: Array) -> Array:
     return process.predict(x, return_std=True)[1] ** 2 - process.kernel_.k2.noise_level
 
 
-def select(
-    x: Array, y: Array, labels: int, n: int, progress: Callable[[int], None] | None = None
-) -> list[int]:
+def select(x: Array, y: Array, labels: int, n: int, progress: Callable[[int], None] | None = None) -> list[int]:
     """Pick ``n`` of the rows after the first ``labels``, refitting from the last kernel after each pick."""
     known, kernel = list(range(labels)), None
     for done in range(1, n + 1):

@@ -63,9 +63,7 @@ class Task:
     def learner(self) -> ActiveLearner:
         """A learner that knows the initial labels."""
         sampler, options = self.values.get("sampler", "random"), self.values.get("sampler_options")
-        learner = ActiveLearner(
-            self.model(), self.x, sampler, self.seed, self["fit"], sampler_options=options
-        )
+        learner = ActiveLearner(self.model(), self.x, sampler, self.seed, self["fit"], sampler_options=options)
         learner.tell(np.arange(self.labels), self.y[: self.labels], trained=self.start is not None)
         return learner
 

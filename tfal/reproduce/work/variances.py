@@ -33,9 +33,7 @@ def convergence(task: Task) -> Result:
     pool, labelled = task.pool_and_labelled(task["reference_draws"])
 
     def variance(count: int) -> Array:
-        return posterior.variance(
-            pool[:count], labelled=labelled[:count], noise_variance=task["noise_variance"]
-        )
+        return posterior.variance(pool[:count], labelled=labelled[:count], noise_variance=task["noise_variance"])
 
     final, rows = variance(task["reference_draws"]), []
     for count in task["draw_counts"]:
@@ -75,9 +73,7 @@ def gp_correlation(task: Task) -> Result:
         others = {f"sample_{name}": value for name, value in sample.items()} | fitted
         for noise in task["noise_variances"]:
             values = posterior.variance(pool[:count], labelled=labelled[:count], noise_variance=noise)
-            rows.append(
-                {"n_draws": count, "noise_variance": noise} | _correlations(values, reference) | others
-            )
+            rows.append({"n_draws": count, "noise_variance": noise} | _correlations(values, reference) | others)
     return Result(rows)
 
 

@@ -1,0 +1,56 @@
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from tfal._files import bundled
+from tfal.reproduce import items, protocol, report
+from tfal.reproduce.records import Record
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("item", items.catalogue().values(), ids=lambda item: item.name)
+def test_each_item_is_stored_at_its_present_full_protocol(item):
+    record = Record.read(item)
+    assert record.has_verdicts
+    assert items.digest(record.manifest["protocol"]) == items.digest(protocol.values(item.protocol))
+    assert record.table["seed"].nunique() == item.protocol.seeds
+    assert all(len(each["commit"]) == 40 for each in record.manifest["environments"])
+
+
+def test_the_claims_and_the_report_follow_from_the_stored_numbers():
+    stored = report.stored(bundled("results"))
+    assert (ROOT / "results/claims.csv").read_text(encoding="utf-8") == report.claims_csv(stored)
+    assert (ROOT / "docs/reproduction.md").read_text(encoding="utf-8") == report.page(stored, bundled("results"))
+
+
+FOLDERS = "from tfal._files import bundled; print(*map(bundled, ('data', 'experiments', 'results')), sep='\\n')"
+
+
+def test_the_bundled_folders_are_found_in_a_checkout_and_in_a_wheel(python, tmp_path, monkeypatch):
+    names = ("data", "experiments", "results")
+    assert python("-c", FOLDERS, cwd=tmp_path).stdout.splitlines() == [str(ROOT / name) for name in names]
+
+    source, installed = tmp_path / "source", tmp_path / "installed"
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "out", "build", "*.egg-info", "*.p[nd][gf]"))
+    python(
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--no-index",
+        "--no-build-isolation",
+        "--target",
+        installed,
+        source,
+    )
+    monkeypatch.setenv("PYTHONPATH", str(installed))
+    for folder in (tmp_path, ROOT):
+        found = python("-P", "-c", FOLDERS, cwd=folder).stdout.splitlines()
+        assert found == [str(installed / "tfal" / name) for name in names]
+    script = installed / ("Scripts" if sys.platform == "win32" else "bin") / "tfal"
+    python(script, "reproduce", "fig-6.9", "--redraw", "--out", tmp_path / "out", cwd=ROOT)
+    assert (tmp_path / "out/fig-6.9.csv").read_text() == (ROOT / "results/fig-6.9.csv").read_text()
+    assert (installed / "tfal/data/california_housing.csv.gz").exists()

@@ -1,0 +1,35 @@
+"""``python -m tfal.reproduce.publish [FOLDER...]``: make finished runs the stored results of a checkout.
+
+Unchanged runs at full scale are copied to results/, and quick ones give their run times. Then every figure,
+the claims and the report are made again from results/.
+"""
+
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from tfal._files import bundled
+from tfal.reproduce import listing, report
+from tfal.reproduce.items import catalogue
+from tfal.reproduce.records import Record
+
+
+def publish(folders: list[Path]) -> None:
+    results = bundled("results")
+    path = results / listing.RUN_TIMES
+    times = pd.read_csv(path, index_col=[0, 1])["cpu_seconds"].to_dict() if path.exists() else {}
+    for item in catalogue().values():
+        records = [record for folder in (results, *folders) if (record := Record.read(item, folder))]
+        times |= {(item.name, record.manifest["scale"]): record.manifest["cpu_seconds"] for record in records}
+        if full := [record for record in records if record.has_verdicts]:
+            full[-1].write(results, item.name)
+    (results / ".lock").unlink(missing_ok=True)
+    pd.Series(times, name="cpu_seconds").sort_index().rename_axis(["item", "scale"]).to_csv(path)
+    stored = report.stored(results)
+    (results / "claims.csv").write_text(report.claims_csv(stored), encoding="utf-8")
+    (results.parent / "docs" / "reproduction.md").write_text(report.page(stored, results), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    publish([Path(folder) for folder in sys.argv[1:]])

@@ -13,7 +13,7 @@ import harness
 import numpy as np
 
 SIZES = (100_000, 300_000, 1_000_000)
-CASES = {"gpa": ("gpa", {}), "gpa_exact_kernel": ("gpa", {"kernel": "exact"}), "lcmd": ("lcmd", {})}
+CASES = {"gpa": ("gpa", {}), "gpa_exact_kernel": ("gpa", {"kernel": "exact"}), "defaults": (None, {})}
 LABELS = PICKS = 1000
 
 
@@ -26,7 +26,7 @@ def measure(case: str) -> dict[int, dict[str, float]]:
     import tfal
 
     x, y, *_ = tfal.datasets.housing.load()
-    model = tfal.defaults.model().fit(x[:LABELS], y[:LABELS])
+    model = (tfal.defaults.model() if case == "defaults" else tfal.models.BNN()).fit(x[:LABELS], y[:LABELS])
     sampler, options = CASES[case]
     figures = {}
     for size in (2 * LABELS + PICKS, *SIZES):

@@ -135,8 +135,9 @@ def large_pool() -> str:
     ]
     return f"""## Large pools
 
-`python benchmarks/large_pool.py`: from raw inputs to 1,000 picks through `ActiveLearner`, with a trained BNN and
-1,000 labels. The pool is Housing's rows, repeated with jitter. Memory is the whole process's, TensorFlow included.
+`python benchmarks/large_pool.py`: from raw inputs to 1,000 picks through `ActiveLearner`, with 1,000 labels and a
+trained BNN, or the default model and sampler.
+The pool is Housing's rows, repeated with jitter. Memory is the whole process's, TensorFlow included.
 
 {markdown(["sampler", "pool", "time (s)", "peak memory (GB)"], rows)}"""
 

@@ -69,6 +69,9 @@ class Tuning(Common):
 class Benchmark(Common):
     """The model is that of ``tfal.defaults``."""
 
+    model: str = ours("DropoutNet", "the network", choices=("DropoutNet", "BNN", "NCP"))
+    n_draws: int = ours(100, "Monte Carlo draws S", least=2)
+    noise_variance: float = ours(0.1, "λ of GPA and BAIT")
     samplers: tuple[str, ...] = ours(SAMPLERS, "compared", choices=SAMPLERS)
 
 
@@ -97,8 +100,6 @@ def arm(
         "steps": p.steps,
     }
     model |= changes
-    if sampler == "gpa-pool-only":
-        sampler, options = "gpa", options | {"condition": False}
     cost = (p.rounds + 1) * (0.1 + model["steps"] * model.get("members", 1) * 6e-5)
     for dataset in p.datasets:
         for budget in p.budgets:
@@ -118,15 +119,22 @@ def plan_tuning(p: Tuning, seed: int) -> Iterator[Unit]:
         yield from arm(p, TUNING_SEED + seed, {"variant": name, "sampler": VARIANTS[name][0]}, *VARIANTS[name])
 
 
+def benchmark_arm(p: Benchmark, seed: int, sampler: str, stop: str) -> Iterator[Unit]:
+    name = sampler.removesuffix("-pool-only")
+    options = {"n_draws": p.n_draws, "noise_variance": p.noise_variance, "condition": name == sampler, **STOPS[stop]}
+    chosen = plans.sampler(name, **options)["sampler_options"]
+    return arm(p, seed, {"sampler": sampler, "stop": stop}, name, chosen, {"name": p.model})
+
+
 def plan_benchmark(p: Benchmark, seed: int) -> Iterator[Unit]:
     for sampler in p.samplers:
-        yield from arm(p, seed, {"sampler": sampler, "stop": "none"}, sampler, {}, {})
+        yield from benchmark_arm(p, seed, sampler, "none")
 
 
 def plan_stopping(p: Stopping, seed: int) -> Iterator[Unit]:
     yield from plan_benchmark(p, seed)
     for stop in p.stops:
-        yield from arm(p, seed, {"sampler": "gpa", "stop": stop}, "gpa", STOPS[stop], {})
+        yield from benchmark_arm(p, seed, "gpa", stop)
 
 
 def mean_log(rows: Any, column: str) -> Any:
@@ -259,6 +267,7 @@ ITEMS = [
         show_benchmark,
         targets,
         LOGS + SHARES,
+        plans.APRIL,
     ),
     Item(
         "label-efficiency-curves",
@@ -269,6 +278,7 @@ ITEMS = [
         plan_benchmark,
         show_curves,
         note="Lines: mean of {seeds} seeds. Bands: least to greatest. The RMSE axes are cut above.",
+        deviation=plans.APRIL,
     ),
     Item(
         "label-efficiency-tuning",

@@ -73,6 +73,7 @@ def plan_steps(p: Steps, seed: int) -> Iterator[Unit]:
         "n_draws": p.n_draws,
         "noise_variance": p.noise_variance,
         "shown": p.shown,
+        "compared": min(p.variance_picks, p.gpa_picks),
         "detail": seed == 0,
     }
     for sampler, picks in (("variance", p.variance_picks), ("gpa", p.gpa_picks)):

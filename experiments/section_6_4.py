@@ -93,8 +93,9 @@ def plan(p: Housing, seed: int) -> Iterator[Unit]:
     for model in p.models:
         start = plans.network(p, seed, validation=p.validation, evaluations=p.evaluations, **models[model])
         for sampler in p.samplers:
-            # Only GPA has variants: random is a baseline, and the others use no covariance between points.
-            variants = [(t, d) for t in p.fine_tune_epochs for d in p.draws] if "gpa" in sampler else [(0, "joint")]
+            # Random, variance and information gain use no covariance between points, and stay as baselines.
+            baseline = sampler in ("random", "variance", "infogain")
+            variants = [(0, "joint")] if baseline else [(t, d) for t in p.fine_tune_epochs for d in p.draws]
             for tuning, draws in variants:
                 yield plans.learning(
                     start,
@@ -163,7 +164,7 @@ def housing_claims(table: Any, draws: str = "joint") -> Iterator[Claim]:
 
 
 def ablation_claims(table: Any) -> Iterator[Claim]:
-    yield from (claim for claim in housing_claims(table, "independent") if "GPA" in claim.text)
+    yield from (claim for claim in housing_claims(table, "independent") if "GPA" in claim.text.upper())
     gap = rmse(table, "gpa", draws="independent") - rmse(table, "gpa", draws="joint")
     yield above("Joint draws give a lower final RMSE than independent ones (difference)", gap, published="implied")
 

@@ -186,3 +186,20 @@ def test_labels_to_reach():
         17.5,
         np.inf,
     ]
+
+
+def test_correcting_a_mistyped_label_repairs_the_scale(xy):
+    x, y = xy
+    learner = trained(x, y)
+    learner.tell(range(20, 60), [1e4, *y[21:60]])
+    learner.fit()
+    learner.tell(20, y[20], replace=True)
+    learner.fit()
+    assert learner.model.target_scale == pytest.approx(y[:60].std())
+
+
+def test_labels_in_another_column_order_are_refused():
+    learner = learner_of(labelled=0)
+    learner.tell([0], pd.DataFrame({"yield": [1.0], "purity": [100.0]}))
+    with pytest.raises(ValueError, match="earlier labels had"):
+        learner.tell([1], pd.DataFrame({"purity": [200.0], "yield": [2.0]}))

@@ -15,7 +15,7 @@ FORMATS = Path(__file__).parent / "formats"
 class Own:
     task, target_scale = "regression", 1.0
 
-    def fit(self, x, y):
+    def fit(self, x, y, **options):
         self.labels = len(y)
 
     def draws(self, x, n_draws, seed=0):
@@ -73,7 +73,7 @@ def test_a_data_frame_and_text_labels_come_back_whole(tmp_path):
             "day": pd.to_datetime(["2020-01-01", "2020-02-01", None]),
             7: pd.array([1, None, 3], "Int64"),
         },
-        index=pd.Index(["x", "y", "z"], name="sample"),
+        index=pd.MultiIndex.from_arrays([["p", "p", "q"], [1, 2, 1]], names=["plate", "well"]),
     )
     learner = ActiveLearner(Own(), frame, "gpa")
     learner.tell([2, 0], pd.Series(["late", "early"]))
@@ -88,11 +88,11 @@ def test_what_is_the_users_own_is_asked_back(tmp_path):
         return samplers.Selection(np.arange(n), np.zeros(n))
 
     pool, path = [object() for _ in range(5)], tmp_path / "learner"
-    learner = ActiveLearner(Own(), pool, first)
+    learner = ActiveLearner(Own(), pool, first, fit_options={"class_weight": {0: 2}})
     learner.tell([0, 2], [1.0, 2.0])
     learner.fit()
     learner.save(path)
-    own = {"model": Own(), "sampler": first, "x_pool": pool}
+    own = {"model": Own(), "sampler": first, "x_pool": pool, "fit_options": learner.fit_options}
     for name in own:
         with pytest.raises(ValueError, match=f"{name}="):
             ActiveLearner.load(path, **own | {name: None})

@@ -10,7 +10,7 @@ from tfal._checks import checked_task
 def model(task: str = "regression", seed: int = 0, *, classes: int | Sequence[Any] | None = None) -> Any:
     """A new, untrained model. Classification needs ``classes``: their number or their names."""
     if checked_task(task) == "regression":
-        return tfal.models.BNN(seed=seed)
+        return tfal.models.DropoutNet(seed=seed, learning_rate=3e-3, decay=True, steps=4000)
     if classes is None:
         raise ValueError("a classifier needs classes: their number or their names")
     return tfal.models.DropoutClassifier(classes, seed=seed)

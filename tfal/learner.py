@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from tfal.models import Model
     from tfal.samplers import Selection
 
-_FEWEST_LABELS = 2
-
 
 class ActiveLearner:
     """Keeps track of which rows of a pool are labelled, trains a model on them, and picks the next ones.
@@ -68,6 +66,7 @@ class ActiveLearner:
         self._rows: NDArray[np.intp] = np.empty(0, np.intp)
         self._labels: NDArray[Any] = np.empty(0)
         self._pending = np.zeros(len(self.x_pool), bool)
+        self._outputs: list[str] = []
         self._asks = 0
         self._up_to_date = False
 
@@ -95,7 +94,7 @@ class ActiveLearner:
         """Train if the labels changed, and pick ``n`` rows that are neither labelled nor pending.
 
         Pending rows count as labelled inputs, so a second batch avoids what the first will already teach.
-        With fewer than two labels the picks are random, and the pool's last batch may be short; both warn.
+        Until two labels differ the picks are random, and the pool's last batch may be short; both warn.
 
         Args:
             among: limits this round to some rows.
@@ -113,10 +112,10 @@ class ActiveLearner:
             n = len(candidates)
 
         sampler = self.sampler
-        if len(self._rows) >= _FEWEST_LABELS or self._up_to_date:
+        if self._up_to_date or (self._labels != self._labels[:1]).any():
             self.fit()
         elif sampler != Rule("random", {}):
-            warnings.warn(f"{len(self._rows)} labels are too few to train on: picking at random", stacklevel=2)
+            warnings.warn("no two labels differ yet, so there is nothing to train on: picking at random", stacklevel=2)
             sampler = Rule("random", {})
         seed = int(np.random.SeedSequence((self.seed, self._asks)).generate_state(1)[0] >> 1)
         x_candidates, x_labelled = take(self.x_pool, candidates), take(self.x_pool, np.flatnonzero(taken))
@@ -143,10 +142,13 @@ class ActiveLearner:
         if not len(rows):
             return
         labels = self._checked(labels)
+        outputs = [str(name) for name in getattr(y, "columns", ())]
+        if outputs and self._outputs not in ([], outputs):
+            raise ValueError(f"y has the columns {outputs}, but earlier labels had {self._outputs}")
         again = np.isin(self._rows, rows)
         if again.any() and not replace:
             raise ValueError(f"row {self._rows[again][0]} already has a label; pass replace=True to correct it")
-        self._pending[rows] = False
+        self._pending[rows], self._outputs = False, outputs or self._outputs
         if len(self._rows):
             rows, labels = np.r_[self._rows[~again], rows], np.concatenate([self._labels[~again], labels])
         order = np.argsort(rows)
@@ -175,7 +177,8 @@ class ActiveLearner:
             "sampler": rule and rule.name,
             "sampler_options": dict(rule.options) if rule else {},
             "seed": self.seed,
-            "fit_options": self.fit_options,
+            "fit_options": saving.if_plain(self.fit_options),
+            "outputs": self._outputs,
             "asks": self._asks,
             "up_to_date": self._up_to_date,
         }
@@ -190,27 +193,33 @@ class ActiveLearner:
         sampler: str | Sampler | None = None,
         *,
         x_pool: Any = None,
+        fit_options: Mapping[str, Any] | None = None,
     ) -> Self:
         """Read a saved learner, which makes the same next picks as the one that was saved.
 
-        Pass back what is your own: a model that is not built in, a sampler that is a callable, or a pool that
-        is neither an array nor a DataFrame. A model without ``set_state`` is trained again at the next ``ask``.
+        Pass back what is your own: a model that is not built in, a sampler that is a callable, a pool that is
+        not a plain array, list or DataFrame, or ``fit_options`` that hold objects such as callbacks. A model
+        without ``set_state`` is trained again at the next ``ask``.
         """
         saved = saving.read(path)
         header = saved.header
         if sampler is None and header["sampler"] is None:
             raise ValueError("this learner was saved with your own sampler: pass it back as sampler=")
+        if fit_options is None and header["fit_options"] is None:
+            raise ValueError(
+                "this learner's fit_options are more than numbers and text: pass them back as fit_options="
+            )
         same_sampler = sampler is None or sampler == header["sampler"]
         learner = cls(
             saved.new_model() if model is None else model,
             saved.pool(x_pool),
             header["sampler"] if same_sampler else sampler,
             header["seed"],
-            header["fit_options"],
+            header["fit_options"] if fit_options is None else fit_options,
             sampler_options=header["sampler_options"] if same_sampler else None,
         )
         learner._rows, learner._labels = saved.arrays["rows"], saved.arrays["labels"]
-        learner._pending, learner._asks = saved.arrays["pending"], header["asks"]
+        learner._pending, learner._asks, learner._outputs = saved.arrays["pending"], header["asks"], header["outputs"]
         learner._up_to_date = saved.restore(learner.model) and header["up_to_date"]
         return learner
 

@@ -102,7 +102,9 @@ class Rule:
         """The model's draws in units of the target's scale, filled in a block of rows at a time."""
         kernel, count = self.options.get("kernel", "sampled"), self.options.get("n_draws", 100)
         draw = getattr(model, _KERNELS[kernel])
-        scale = model.target_scale if model.task == "regression" else 1.0
+        scale = getattr(model, "target_scale", None) if model.task == "regression" else 1.0
+        if scale is None:
+            raise ValueError("a regression model needs target_scale, the standard deviation of its target")
         draws = np.empty(0)
         with self._bar("drawing", len(x), "row") as advance_to:
             for start in range(0, len(x), _DRAW_ROWS):

@@ -46,6 +46,15 @@ def write(path: str | os.PathLike[str], header: Mapping[str, Any], arrays: Array
         np.savez(file, allow_pickle=False, **members)
 
 
+def if_plain(options: Mapping[str, Any]) -> Any:
+    """``options`` if JSON gives them back as they are, and otherwise None."""
+    plain = {name: value.item() if isinstance(value, np.generic) else value for name, value in options.items()}
+    try:
+        return plain if json.loads(json.dumps(plain)) == plain else None
+    except TypeError:
+        return None
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
@@ -62,9 +71,14 @@ def _pool_as_arrays(pool: Any) -> tuple[dict[str, Any], Arrays]:
             pass
     if hasattr(pool, "columns") and hasattr(pool, "iloc"):
         try:
-            parts = [pool.index.to_series(), *(column for _, column in pool.items())]
+            levels = [pool.index.get_level_values(i).to_series() for i in range(pool.index.nlevels)]
+            parts = [*levels, *(column for _, column in pool.items())]
             layouts, arrays = zip(*map(_column_as_array, parts), strict=True)
-            layout = {"kind": "frame", "columns": json.loads(json.dumps(layouts, default=_plain))}
+            layout = {
+                "kind": "frame",
+                "levels": len(levels),
+                "columns": json.loads(json.dumps(layouts, default=_plain)),
+            }
             return layout, {f"pool/{i}": array for i, array in enumerate(arrays) if array is not None}
         except ValueError:
             pass
@@ -120,7 +134,9 @@ class Saved:
             cells = column["cells"] if "cells" in column else self.arrays[f"pool/{i}"]
             name = tuple(column["name"]) if isinstance(column["name"], list) else column["name"]
             columns.append(pd.Series(cells, dtype=dtype, name=name))
-        return pd.concat(columns[1:], axis=1).set_axis(pd.Index(columns[0]), axis=0)
+        levels = layout["levels"]
+        index = pd.MultiIndex.from_arrays(columns[:levels]) if levels > 1 else pd.Index(columns[0])
+        return pd.concat(columns[levels:], axis=1).set_axis(index, axis=0)
 
 
 def read(path: str | os.PathLike[str]) -> Saved:

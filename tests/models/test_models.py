@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tfal import defaults
 from tfal._files import bundled
 from tfal.models import BNN, NCP, DropoutClassifier, DropoutNet, base
 
@@ -137,5 +136,5 @@ def test_bad_input_names_its_cause(call, cause, xy):
 def test_a_noiseless_target_does_not_crowd_out_another():
     runs = pd.read_csv(bundled("data") / "fullerenes_complete.csv").drop(columns="run").to_numpy()
     x, y, rows = runs[:, :3], runs[:, 3], np.random.default_rng(0).permutation(len(runs))[:40]
-    predicted = defaults.model().fit(x[rows], np.c_[y, x @ [0, 1, 2]][rows]).predict(x)[:, 0]
+    predicted = BNN(learning_rate=3e-3, decay=True).fit(x[rows], np.c_[y, x @ [0, 1, 2]][rows]).predict(x)[:, 0]
     assert np.sqrt(np.mean((predicted - y) ** 2)) < 0.6 * y.std()

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from tfal import defaults, models
 from tfal._files import bundled
 from tfal.cli import main
 from tfal.reproduce import claims, items, plans, problems, protocol, scheduling
@@ -209,3 +210,10 @@ def test_each_card_gets_one_worker_that_sees_only_it(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
     assert LocalPool(4, "auto", 20).slots == 2
     assert started[-2:] == ["3", "5"]
+
+
+def test_the_benchmark_measures_the_defaults():
+    (unit, *_) = CATALOGUE["label-efficiency"].at("full", {"samplers": defaults.sampler()}).units
+    options = dict(unit.values["model"])
+    assert getattr(models, options.pop("name"))(**options).get_config() == defaults.model().get_config()
+    assert defaults.sampler() == "lcmd"

@@ -131,3 +131,30 @@ def test_a_renamed_column_among_the_candidates_is_an_error(rows, save, read):
     others = [["sample", "temp", "conc", "solvent"], *(row[:4] for row in rows[9:])]
     with pytest.raises(ValueError, match="'temp' where .* has 'temperature'"):
         read(save(rows[:9], "results.csv"), candidates=save(others))
+
+
+def test_a_status_with_several_waiting_values_is_no_feature(rows, read):
+    status = ["done"] * 8 + ["running"] * 2 + ["planned"] * 14
+    np.testing.assert_array_equal(read(with_column(rows, "status", status)).x, read(rows).x)
+
+
+def test_a_sweep_in_steps_of_one_is_a_setting(rows, read, capsys):
+    assert read(with_column(rows, "pressure", range(20, 44))).x.shape[1] == read(rows).x.shape[1] + 1
+    assert "--ignore 'pressure'" in capsys.readouterr().err
+
+
+def test_one_result_with_the_other_decimal_mark_is_not_a_thousand_times_as_large(save, read):
+    rows = table(x=["0,5", "2,25", "1,5", "7,5"], y=["1,412", "1,489", "1.512", ""])
+    with pytest.raises(ValueError, match="'1.512' in row 4.*--decimal"):
+        read(save(rows, separator=";"), ["y"])
+
+
+def test_the_few_cells_without_a_unit_are_the_ones_named(read):
+    with pytest.raises(ValueError, match="'0.4' in row 5, without the unit"):
+        read(table(x=[1, 5, 3, 9, 2], y=["50%", "61%", "20%", "0.4", ""]), ["y"])
+
+
+def test_one_identifier_for_two_settings_is_refused(save, read):
+    candidates = save(table(name=[1, 2, 3], x=[10, 50, 30]), "candidates.csv")
+    with pytest.raises(ValueError, match="row 2 of candidates.csv.*other settings"):
+        read(table(name=[1, 2], x=[1, 5], y=[3, 4]), ["y"], candidates=candidates, identifier="name")

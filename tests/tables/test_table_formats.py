@@ -77,7 +77,7 @@ VARIANTS = {
     "column order": lambda rows: [row[::-1] for row in rows],
     "trailing separator": lambda rows: [[*row, ""] for row in rows],
     "index column": lambda rows: [[str(i - 1) if i else "", *row] for i, row in enumerate(rows)],
-    "counter": lambda rows: [[str(100 + i) if i else "vial", *row] for i, row in enumerate(rows)],
+    "counter": lambda rows: [[str(i) if i else "vial", *row] for i, row in enumerate(rows)],
     "constant": lambda rows: [[*row, "1.5" if i else "pressure"] for i, row in enumerate(rows)],
     "dates": lambda rows: [[*row, f"{i:02}/03/2024" if i else "planned"] for i, row in enumerate(rows)],
     "day numbers": lambda rows: [[*row, f"{45000 + i % 5}" if i else "date"] for i, row in enumerate(rows)],

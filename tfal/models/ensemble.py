@@ -22,6 +22,8 @@ class Ensemble:
         self.target_scale: Any = 1.0
         self._listed = isinstance(estimator, list | tuple)
         self._estimators = list(estimator) if self._listed else [estimator]
+        if hasattr(estimator, "named_steps"):
+            raise ValueError("a pipeline hides its members: transform the inputs first, or bag the whole pipeline")
         if len(self._estimators) < 2 and not (self._estimators and hasattr(estimator, "bootstrap")):
             raise ValueError(
                 f"{type(estimator).__name__} has no randomness to draw from: pass a forest, a bagging "

@@ -25,7 +25,7 @@ class KerasModel:
     Args:
         model: compiled, with one input and one output. It is trained in place, and does its own scaling.
             If it returns a TFP distribution, that distribution's mean is used.
-        task: for ``"classification"`` the model must return probabilities.
+        task: for ``"classification"`` the model must return probabilities; a single one is that of class 1.
         chunk: the rows in one forward pass.
     """
 
@@ -58,6 +58,8 @@ class KerasModel:
             [np.concatenate([self._forward(c, (seed, draw)) for c in chunks]) for draw in range(n_draws)],
             float,
         )
+        if self.task == "classification" and draws.shape[2:] == (1,):
+            return np.concatenate([1 - draws, draws], axis=2)
         return draws[..., 0] if draws.shape[2:] == (1,) and not self._vector_target else draws
 
     def get_state(self) -> dict[str, NDArray[Any]]:

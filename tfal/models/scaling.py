@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 Array = NDArray[np.float64]
 
 SETTLED_ROWS = 50
-"""Weights only carry over while the scaling stands still, so it is final once it rests on this many rows."""
+"""Weights only carry over while the scaling stands still, so it settles once it rests on this many rows."""
+_FAR_OFF = 5
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,16 @@ class Scaling:
 
 
 def refined(scaling: Scaling | None, values: Array) -> Scaling:
-    """``scaling``, or a new estimate where it is missing or rests on a few rows and ``values`` has more."""
+    """``scaling``, or a new estimate where it is missing, rests on a few rows, or is far off.
+
+    It is far off after a mistyped label has been corrected, or when a constant column has begun to vary.
+    """
+    estimate = Scaling.of(values)
     if scaling is None or scaling.rows < min(SETTLED_ROWS, len(values)):
-        return Scaling.of(values)
-    return scaling
+        return estimate
+    ratio = (estimate.scale / scaling.scale)[np.ptp(values, axis=0) > 0]
+    far_off = np.any((ratio > _FAR_OFF) | (ratio < 1 / _FAR_OFF))
+    return estimate if far_off and len(values) >= scaling.rows else scaling
 
 
 def spread_of(y: ArrayLike) -> float | Array:

@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -51,7 +52,7 @@ class Store:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
                 arrays = dict(archive)
             header = json.loads(arrays.pop("header").tobytes())
-        except (FileNotFoundError, EOFError, KeyError, ValueError, zipfile.BadZipFile):
+        except (FileNotFoundError, EOFError, KeyError, ValueError, NotImplementedError, zipfile.BadZipFile, zlib.error):
             return None
         if header["version"] > VERSION:
             raise ValueError(f"{path} was written by a newer tfal: upgrade, or choose another folder with --out")

@@ -48,7 +48,7 @@ def checked_pool(pool: ArrayLike, n: int) -> np.ndarray:
     if array.size and all(np.array_equal(draw, array[0]) for draw in array[1:]):
         raise ValueError(
             "the pool's draws have no spread: all are equal, so the model shows no uncertainty to select by; "
-            "use a Bayesian network, dropout or an ensemble"
+            "use a Bayesian network, dropout, or an ensemble whose members disagree"
         )
     return array
 

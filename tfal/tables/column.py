@@ -39,6 +39,12 @@ class Column:
     def checked_numbers(self, rows: np.ndarray, remedy: str) -> np.ndarray:
         """The numbers, provided that every filled cell among these rows is one beyond doubt."""
         stray = rows & self.filled & np.isnan(self.numbers)
+        with_unit = [bool(WITH_UNIT.fullmatch(text)) for text in self.text[stray]]
+        if all(with_unit) and stray.sum() > (bare := rows & np.isfinite(self.numbers)).sum() > 0:
+            raise ValueError(
+                f"{self.cite(bare)}, without the unit of the others, such as {quoted(self.text[stray][0])}. "
+                "Write or format them all alike"
+            )
         if stray.any():
             raise ValueError(f"{self.cite(stray)}, which is not a number like the others. Correct it, or {remedy}")
         if (rows & self.doubtful).any():
@@ -138,7 +144,12 @@ def _numbers(texts: list[str], table: Table, decimal: str | None) -> tuple[np.nd
     lead = int(np.isnan(comma).sum() - np.isnan(point).sum())
     mark = decimal or ("." if lead > 0 else "," if lead < 0 else table.decimal)
     if mark:
-        return point if mark == "." else comma, np.zeros(len(texts), dtype=bool)
+        values, otherwise = (point, comma) if mark == "." else (comma, point)
+        # Among 1,412 and 1,489, a 1.512 is more likely typed with the other mark than a thousand times as large.
+        grouped = np.abs(values) > np.abs(otherwise)
+        rest = np.abs(values[~grouped & np.isfinite(values)])
+        far = np.abs(values) > 30 * rest.max() if rest.size else False
+        return values, grouped & far & (decimal is None)
     # Nothing shows the mark. Only the one that goes with the separator is taken at face value.
     values, other = (comma, ".") if table.separator == ";" else (point, ",")
     return values, np.array([other in text for text in texts]) & ~np.isnan(values)

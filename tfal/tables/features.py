@@ -14,6 +14,7 @@ from tfal.tables.messages import listed, quoted, warn
 MAX_CATEGORIES = 30
 MAX_DECLARED_CATEGORIES = 200
 COUNTER = "not used, counts the rows (--id names another identifier)"
+_FEWEST_FOR_A_STATUS = 5
 
 _ID = re.compile(r"(.*[\W_])?(?i:id|uuid|barcode)|.*[a-z]I[Dd]")
 _SERIAL = re.compile(
@@ -88,17 +89,18 @@ def _identifies(column: Column, filled: np.ndarray) -> bool:
 
 
 def _numeric(column: Column, rows: np.ndarray, counters: bool) -> Feature:
-    filled = rows & column.filled
+    filled, name = rows & column.filled, quoted(column.name)
     longer = column.numbers[_longer_file(column, np.isfinite(column.numbers))]
     whole = (longer % 1 == 0).all()
     serial = whole and len(np.unique(longer)) == len(longer) > 1
     if (whole and _ID.fullmatch(column.name)) or (serial and _SERIAL.fullmatch(column.name.casefold())):
         return Feature("not used, identifier (--categorical uses it)")
     if counters and serial and len(longer) >= 10:
-        shuffled = longer.min() in (0, 1) and np.ptp(longer) == len(longer) - 1
-        if shuffled or (np.diff(longer) == 1).mean() >= 0.9:
+        rising = (np.diff(longer) == 1).mean() >= 0.9
+        if longer.min() in (0, 1) and (rising or np.ptp(longer) == len(longer) - 1):
             return Feature(COUNTER)
-    name = quoted(column.name)
+        if rising:
+            warn(f"column {name} rises in steps of one and is used as a setting; if it is none, pass --ignore {name}.")
     values = column.checked_numbers(rows, f"pass --categorical {name} or --ignore {name}")
     if values[filled].min() == values[filled].max():
         return Feature("not used, constant")
@@ -114,8 +116,9 @@ def _categorical(column: Column, measured: np.ndarray, pool: np.ndarray, *, decl
     gaps = counts.pop("", 0)
     if len(counts) == 1 and not gaps:
         return Feature("not used, constant")
-    waiting = set(values[pool]) - {""}
-    if not declared and measured.any() and len(waiting) == 1 and not waiting & set(values[measured]):
+    waiting, done = set(values[pool]) - {""}, set(values[measured])
+    one_status = len(waiting) == 1 or (len(done) == 1 and measured.sum() >= _FEWEST_FOR_A_STATUS)
+    if not declared and done and waiting and one_status and not waiting & done:
         return Feature("not used, only tells measured rows from the others")
     common = sorted(
         (level for level in counts if declared or counts[level] > 1), key=lambda v: (-counts[v], v.casefold())

@@ -53,7 +53,7 @@ def write_rows(
     decimal: str | None,
 ) -> None:
     """Write tfal's columns and then the table's own cells at these positions; without a path, to stdout."""
-    separator = "\t" if path and path.suffix.lower() == ".tsv" else table.separator or ","
+    separator = "\t" if path and path.name.lower().endswith((".tsv", ".tsv.gz")) else table.separator or ","
     decimal = (table.separator and decimal) or table.decimal or ("," if table.separator == ";" else ".")
     theirs = list(table.headings.values())
 
@@ -76,9 +76,10 @@ def write_rows(
                 raise ValueError(f"cannot write {path}: a sheet holds {_SHEET_ROWS:,} rows; name a .csv file")
             save(draft, rows(), decimal)
             return
-        opener = gzip.open if path.suffix.lower() == ".gz" else open
-        with opener(draft, "wt", encoding="utf-8-sig" if table.byte_order_mark else "utf-8", newline="") as file:
-            _write_text(file, rows(), separator)
+        with draft.open("wb") as raw:
+            packed = gzip.GzipFile(path.name, "wb", fileobj=raw) if path.suffix.lower() == ".gz" else raw
+            with io.TextIOWrapper(packed, "utf-8-sig" if table.byte_order_mark else "utf-8", newline="") as file:
+                _write_text(file, rows(), separator)
 
 
 def _spelt(values: np.ndarray, decimal: str) -> list[str]:

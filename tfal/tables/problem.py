@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from tfal.tables import header
 from tfal.tables.column import counterpart, places, read_column
@@ -103,6 +104,9 @@ def read_problem(request: Request) -> Problem:
     _describe(targets, {name: features[name] for name in names if name in features})
     # Sorted, so that the order of the columns has no bearing on the picks.
     used = [features[name] for name in sorted(features, key=lambda n: (n.casefold(), n)) if features[name].width]
+    for name, feature in features.items():
+        if feature.values is not None and measured.sum() > 1 and len(pd.unique(feature.values[measured])) == 1:
+            warn(f"column {quoted(name)} is the same in every measured row: its effect can only be guessed.")
     if not used:
         raise ValueError("no column is left to predict from; see above how each was understood")
     if len(kept) * sum(feature.width for feature in used) > MAX_INPUTS:
@@ -112,7 +116,16 @@ def read_problem(request: Request) -> Problem:
         identities = [feature.values for feature in used]
         if request.identifier and all(counterpart(resolve(request.identifier), t, tables) for t in tables):
             text = column(resolve(request.identifier)).text
-            identities = [np.where(text == "", np.arange(len(text)), text)]
+            named = [np.where(text == "", np.arange(len(text)), text)]
+            # A row that was excluded or is still running may have its settings left blank.
+            apart = [np.where(measured | in_source, named[0], np.arange(len(text)))]
+            clash = pool & repeats(apart, in_source) & ~repeats(apart + identities, in_source)
+            if clash.any():
+                raise ValueError(
+                    f"{column(resolve(request.identifier)).cite(clash)}, which in {tables[0].title} names a row with "
+                    "other settings. Give each row its own name, or pass that column to --ignore instead of --id"
+                )
+            identities = named
         results = [np.where(measured, values, np.nan) for values in targets.values.T]
         again = (pool & repeats(identities, in_source)) | (measured & repeats(identities + results, in_source))
         if again.any():

@@ -50,7 +50,8 @@ def steps(task: Task) -> Result:
     pool, labelled = task.pool_and_labelled(task["n_draws"])
     n, noise, greedy = task["data"]["picks"], task["noise_variance"], task["sampler"] == "gpa"
     selection = samplers.gpa(pool, n, labelled=labelled, noise_variance=noise) if greedy else samplers.variance(pool, n)
-    spacing, rows = _spacing(task, selection.indices), []
+    # Fewer points lie further apart, so both samplers are measured on the same number of picks.
+    spacing, rows = dict(enumerate(_spacing(task, selection.indices[: task["compared"]]))), []
     for step, row in enumerate(selection.indices.tolist()):
         scores, earlier = pool.var(axis=0, ddof=1), selection.indices[:step]
         if greedy:
@@ -58,7 +59,7 @@ def steps(task: Task) -> Result:
             scores[earlier] = 0
         best = np.argsort(-scores)[: task["shown"]].tolist()
         evenness = float(np.median(scores[best]) / scores[best[0]])
-        rows.append({"part": "pick", "step": step, "row": row, "spacing": spacing[step], "evenness": evenness})
+        rows.append({"part": "pick", "step": step, "row": row, "spacing": spacing.get(step), "evenness": evenness})
         if task["detail"] and (greedy or step == 0):
             rows += [{"part": "candidate", "step": step, "row": i, "score": scores[i]} for i in best]
     return Result(rows)

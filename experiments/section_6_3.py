@@ -242,7 +242,7 @@ def ablation(item: Item, more: Callable[[Any], Iterator[Claim]] = lambda table: 
 
 
 NOTE = "Mean ± standard deviation over {seeds} seeds."
-QUICK = {"seeds": 3, "epochs": 200}
+QUICK = {"seeds": 2, "epochs": 200}
 BY_LABELS = partial(show_correlations, down="labels", corner="labels \\ λ")
 
 TABLES = [

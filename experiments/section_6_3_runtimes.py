@@ -157,7 +157,7 @@ def on_airline(item: Item, name: str) -> Item:
 
 
 NOTE = "One thread, after warm-up, with no other unit running. Lines: mean of {seeds} seeds. Bands: least to greatest."
-QUICK = {"seeds": 2, "epochs": 100}
+QUICK = {"seeds": 1, "epochs": 100}
 
 HOUSING = [
     Item(

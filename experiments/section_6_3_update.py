@@ -82,7 +82,7 @@ ITEMS = [
         "6.3",
         "The fast update with and without λ",
         Update(),
-        {"seeds": 2, "epochs": 200, "pool": 2000, "picks": 400},
+        {"epochs": 200, "pool": 1500, "picks": 300},
         plan,
         show,
         claims,

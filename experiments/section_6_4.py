@@ -131,12 +131,13 @@ def show(table: Any) -> Any:
             title=model if len(models) > 1 else "",
         )
         lower.set(xlabel="Labels", ylabel=f"Median absolute error\n{unit}")
+        upper.legend(frameon=False, fontsize=9, loc="upper right")
         lower.get_legend().remove()
     # A few far-out validation rows can make a young network's RMSE several times the rest.
     later = table[table["labels"] > table["labels"].min()]
     means = later.groupby(["model", "sampler", *variants, "epoch"])["rmse"].mean()
     low, high = table["rmse"].min(), means.quantile(0.97)
-    axes[0].set_ylim(low - 0.05 * (high - low), high + 0.35 * (high - low))
+    axes[0].set_ylim(low - 0.05 * (high - low), high + 0.8 * (high - low))
     return sheet
 
 
@@ -201,7 +202,7 @@ def model_claims(table: Any) -> Iterator[Claim]:
 
 NOTE = "Lines: mean of {seeds} seeds. Bands: least to greatest. The RMSE axis is cut above."
 QUICK = {"seeds": 3, "epochs": 100, "evaluations": 5}
-SMALL = {"seeds": 3, "epochs": 300, "evaluations": 10}
+SMALL = {"seeds": 2, "epochs": 200, "evaluations": 10}
 
 ITEMS = [
     Item(

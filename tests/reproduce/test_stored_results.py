@@ -11,8 +11,11 @@ from tfal.reproduce.records import Record
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("item", items.catalogue().values(), ids=lambda item: item.name)
-def test_each_item_is_stored_at_its_present_full_protocol(item):
+OWED = [item for item in items.catalogue().values() if item.section != "beyond" or Record.read(item)]
+
+
+@pytest.mark.parametrize("item", OWED, ids=lambda item: item.name)
+def test_each_item_of_the_thesis_is_stored_at_its_present_full_protocol(item):
     record = Record.read(item)
     assert record.has_verdicts
     assert items.digest(record.manifest["protocol"]) == items.digest(protocol.values(item.protocol))

@@ -79,7 +79,7 @@ def run(args: argparse.Namespace) -> int:
     from tfal.reproduce import command
 
     if args.redraw:
-        return command.redraw(chosen, out)
+        return command.redraw(chosen, out, may_skip="all" in names)
     return command.reproduce(
         runs, out, jobs=args.jobs, device=args.device, scheduler=args.scheduler, may_skip="all" in names
     )

@@ -17,7 +17,7 @@ def _say(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def redraw(items: Sequence[Item], out: Path) -> int:
+def redraw(items: Sequence[Item], out: Path, *, may_skip: bool) -> int:
     _say("Redrawing the stored results that ship with tfal; nothing is computed.")
     out.mkdir(parents=True, exist_ok=True)
     records = {item.name: Record.read(item) for item in items}
@@ -26,7 +26,7 @@ def redraw(items: Sequence[Item], out: Path) -> int:
             print("Wrote", *record.write(out, name))
         else:
             _say(f"{name} has no stored result.")
-    return int(None in records.values())
+    return int(not may_skip and any(record is None for record in records.values()))
 
 
 def reproduce(

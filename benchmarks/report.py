@@ -71,7 +71,8 @@ modes. With `--fixture` the command remakes the recorded picks that the tests us
 
 
 def gpa() -> str:
-    dense, million, equal = figures("gpa_dense"), figures("gpa_million"), figures("gpa_near_equal")
+    dense, million = figures("gpa_dense"), figures("gpa_million")
+    equal = figures("gpa_near_equal") if "gpa_near_equal" in STORED else {}
     cases = [
         ("250 of 5,000", dense, "algorithm_4", "algorithm 4, dense"),
         (
@@ -97,6 +98,18 @@ def gpa() -> str:
         )
         for name, f, other, title in cases
     ]
+    return f"""## `gpa`
+
+`python benchmarks/gpa_speed.py`. The first call includes building the graphs, where no earlier case has done so.
+
+{markdown(["picks", "`gpa` (s)", "first call (s)", "against", "its time (s)", "`gpa` over it", "same picks"], rows)}
+
+On 5,000 points `gpa` is {dense["speed_up"]:.0f} times faster than algorithm 4, which makes a new matrix for each
+pick. On a million, the peak memory is {million["peak_memory_over_draws_including_them"]:.2f} times the draws', the
+draws included."""
+
+
+def batch_size() -> str:
     sizes = [
         row(
             noise.rpartition("_")[2],
@@ -110,17 +123,7 @@ def gpa() -> str:
         for size, f in by_size.items()
     ]
     header = ["λ", "batch size", "time (ms)", "gain in log-determinant", "mean variance left", "largest variance left"]
-    return f"""## `gpa`
-
-`python benchmarks/gpa_speed.py`. The first call includes building the graphs, where no earlier case has done so.
-
-{markdown(["picks", "`gpa` (s)", "first call (s)", "against", "its time (s)", "`gpa` over it", "same picks"], rows)}
-
-On 5,000 points `gpa` is {dense["speed_up"]:.0f} times faster than algorithm 4, which makes a new matrix for each
-pick. On a million, the peak memory is {million["peak_memory_over_draws_including_them"]:.2f} times the draws', the
-draws included.
-
-### Batch size
+    return f"""### Batch size
 
 250 picks from Housing, on the draws of a BNN trained on 500 labels. A larger gain, and less variance left, are better.
 
@@ -190,9 +193,17 @@ labels on; with fewer, it is not clearly better than a constant.
 
 
 def page() -> str:
-    return (
-        "\n\n".join(part() for part in (introduction, training, peers, gpa, large_pool, suggest, small_labels)) + "\n"
-    )
+    """A section appears once its figures are stored."""
+    sections = {
+        "training": training,
+        "bmdal_gpa_1000": peers,
+        "gpa_dense": gpa,
+        "gpa_batch_size": batch_size,
+        "large_pool": large_pool,
+        "suggest": suggest,
+        "small_labels": small_labels,
+    }
+    return "\n\n".join([introduction(), *(section() for name, section in sections.items() if name in STORED)]) + "\n"
 
 
 if __name__ == "__main__":

@@ -171,6 +171,8 @@ def ablation_claims(table: Any) -> Iterator[Claim]:
 
 
 def airline_claims(table: Any) -> Iterator[Claim]:
+    fall = rmse(table, "gpa", (0,)) - rmse(table, "gpa")
+    yield above("GPA reduces the error (first less final RMSE; this claim was added after the run)", fall)
     early = (1, 2, 3)
     for sampler in ("gpa", "variance"):
         lead = rmse(table, "random", early) - rmse(table, sampler, early)

@@ -7,6 +7,7 @@ import pytest
 from tfal._files import bundled
 from tfal.reproduce import items, protocol, report
 from tfal.reproduce.records import Record
+from tfal.reproduce.store import Store
 
 ROOT = Path(__file__).parents[2]
 
@@ -57,3 +58,14 @@ def test_the_bundled_folders_are_found_in_a_checkout_and_in_a_wheel(python, tmp_
     python(script, "reproduce", "fig-6.9", "--redraw", "--out", tmp_path / "out", cwd=ROOT)
     assert (tmp_path / "out/fig-6.9.csv").read_text() == (ROOT / "results/fig-6.9.csv").read_text()
     assert (installed / "tfal/data/california_housing.csv.gz").exists()
+
+
+def test_a_run_and_a_unit_of_format_1_open_whole(tmp_path):
+    formats = ROOT / "tests/formats"
+    record = Record.read(items.catalogue()["fig-6.5"], formats)
+    assert (record.manifest["version"], len(record.table)) == (1, 402)
+    assert [path.suffix for path in record.write(tmp_path, "again")] == [".csv", ".png", ".pdf"]
+
+    unit = items.catalogue()["fig-1.1"].at("full", {}).units[0].after
+    result = Store(formats).get(unit)
+    assert (result.rows[-1]["epoch"], result.arrays["weight_2"].shape) == (2500, (100, 100))

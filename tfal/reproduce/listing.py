@@ -16,7 +16,9 @@ def items() -> str:
     rows = [["item", "section", "data", "quick", "full", "shows"]]
     for name, item in catalogue().items():
         data = ", ".join(item.datasets) if len(item.datasets) < 3 else f"{len(item.datasets)} sets"
-        rows.append([name, item.section, data, *(times.get((name, s), "not run") for s in ("quick", "full")), item.title])
+        rows.append(
+            [name, item.section, data, *(times.get((name, s), "not run") for s in ("quick", "full")), item.title]
+        )
     return (
         f"{text.aligned(rows)}\n\nTimes are measured CPU time, which the workers share, without start-up. Items "
         "reuse each other's work.\nAll of them run in full on two cores, so desktop scale is full scale."

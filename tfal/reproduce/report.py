@@ -71,6 +71,8 @@ def page(results: Sequence[tuple[Record, list[Claim]]], folder: Path) -> str:
         f"Computed on: {'; '.join(sorted(machines))}. Each item's JSON file names its protocol, commit and versions.",
         text.markdown(["item", "shows", *VERDICTS], overview),
     ]
+    if absent := [name for name in catalogue() if name not in {record.item.name for record, _ in results}]:
+        parts.append(f"**Not run** at full scale, so without a verdict: {', '.join(absent)}.")
     for section, group in itertools.groupby(results, lambda result: result[0].item.section):
         parts += [f"## {_SECTIONS.get(section, section)}", *(_entry(*result, folder) for result in group)]
     return "\n\n".join(part.strip() for part in parts) + "\n"

@@ -125,7 +125,7 @@ def read_problem(request: Request) -> Problem:
                     f"{column(resolve(request.identifier)).cite(clash)}, which in {tables[0].title} names a row with "
                     "other settings. Give each row its own name, or pass that column to --ignore instead of --id"
                 )
-            identities = named
+            identities = [*named]
         results = [np.where(measured, values, np.nan) for values in targets.values.T]
         again = (pool & repeats(identities, in_source)) | (measured & repeats(identities + results, in_source))
         if again.any():

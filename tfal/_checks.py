@@ -1,7 +1,8 @@
-"""Checks on arguments that the models and the learner share."""
+"""Checks on arguments that the samplers, the models and the learner share."""
 
 import math
 import numbers
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,37 @@ def positive(name: str, value: Any, *, or_zero: bool = False) -> float:
         kind = "zero or a positive number" if or_zero else "a positive number"
         raise ValueError(f"{name} must be {kind}, not {value!r}")
     return number
+
+
+def dropout_rate(rate: Any) -> float:
+    if positive("rate", rate) >= 1:
+        raise ValueError(f"rate must lie between 0 and 1, not {rate!r}")
+    return float(rate)
+
+
+def layer_widths(hidden: Any) -> tuple[int, ...]:
+    if not isinstance(hidden, Sequence) or not hidden:
+        raise ValueError(f"hidden must list at least one layer width, such as (100, 100), not {hidden!r}")
+    return tuple(whole_number("a hidden layer's width", units, 1) for units in hidden)
+
+
+def class_names(classes: Any) -> list[Any]:
+    """The given names, or 0, 1, ... for a number of classes."""
+    names = np.asarray(classes).tolist()
+    if not isinstance(names, list):
+        names = list(range(whole_number("classes", classes, 2)))
+    if len(names) < 2 or len(set(names)) < len(names):
+        raise ValueError(f"classes must name at least two classes, each once, not {names}")
+    return names
+
+
+def class_numbers(y: Any, names: Sequence[Any]) -> NDArray[np.intp]:
+    """Each label's position among the classes."""
+    labels = np.asarray(y).tolist()
+    for row, label in enumerate(labels):
+        if label not in names:
+            raise ValueError(f"y has {label!r} in row {row}, which is none of the classes {names}")
+    return np.array([names.index(label) for label in labels], np.intp)
 
 
 def finite_array(name: str, values: Any) -> NDArray[np.float64]:

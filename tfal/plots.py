@@ -20,7 +20,11 @@ _STYLES = {
     "bait": ("BAIT", "#CC79A7"),
     "lcmd": ("LCMD", "#D55E00"),
     "bald": ("BALD", "#b8a000"),
+    "batchbald": ("BatchBALD", "#1b7837"),
+    "power_bald": ("PowerBALD", "#4eb3d3"),
     "balance": ("BALanCe", "#b2182b"),
+    "power_balance": ("PowerBALanCe", "#9970ab"),
+    "gradient_norm": ("Gradient norm", "#4d9221"),
 }
 _DASHES = ("-", "--", ":", "-.")
 
@@ -66,6 +70,15 @@ def curves(ax: Any, table: Any, x: str, y: str, *, variants: Mapping[str, str] |
             ax.plot(line.index, line["mean"], label=", ".join(label), markersize=3.5, linewidth=1.6, **style)
             ax.fill_between(line.index, line["min"], line["max"], color=colour(sampler), alpha=0.13, linewidth=0)
     ax.legend(frameon=False, fontsize=9)
+
+
+def plain_logarithmic(axis: Any) -> None:
+    """Label a logarithmic axis at 1, 2 and 5 in plain digits."""
+    from matplotlib import ticker
+
+    axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter(ticker.NullFormatter())
 
 
 def spread_note(table: Any) -> str:

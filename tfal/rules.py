@@ -1,6 +1,7 @@
 """Samplers by name: the thin adapters between a model and the pure functions of ``tfal.samplers``."""
 
 import contextlib
+import inspect
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 import tfal
-from tfal._checks import positive, whole_number
+from tfal._checks import class_numbers, positive, whole_number
 from tfal._rows import take
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ Sampler = Callable[[Any, Any, Any, int, int], "Selection"]
 
 _DRAWING = {"n_draws", "kernel", "progress"}
 _GP = _DRAWING | {"condition", "noise_variance"}
+_PAIRS = {"n_draws", "progress", "tau", "reference", "validation"}
 OPTIONS = {
     "random": {"progress"},
     "variance": _DRAWING,
@@ -32,9 +34,12 @@ OPTIONS = {
     "bait": _GP,
     "lcmd": _DRAWING | {"condition"},
     "bald": {"n_draws", "progress"},
-    "balance": {"n_draws", "progress", "tau"},
+    "batchbald": {"n_draws", "progress", "labellings"},
+    "power_bald": {"n_draws", "progress"},
+    "balance": _PAIRS,
+    "power_balance": _PAIRS,
 }
-_FOR_CLASSES = ("bald", "balance")
+_FOR_CLASSES = ("bald", "batchbald", "power_bald", "balance", "power_balance")
 _KERNELS = {"sampled": "draws", "exact": "exact_draws", "gradient": "gradient_draws"}
 _DRAW_ROWS = 50_000
 _REFERENCE_ROWS = 2_000
@@ -66,6 +71,12 @@ class Rule:
             raise ValueError("the exact kernel has a fixed number of draws; leave n_draws out")
         whole_number("n_draws", self.options.get("n_draws", 2), 2)
         positive("noise_variance", self.options.get("noise_variance", 1))
+        if "validation" in self.options:
+            if "tau" in self.options:
+                raise ValueError("give either tau, or validation to anneal it by, not both")
+            given = self.options["validation"]
+            if not isinstance(given, tuple | list) or len(given) != 2 or not len(given[0]) == len(given[1]) > 0:
+                raise ValueError("validation must be a pair of inputs and as many labels")
 
     def check(self, model: Any) -> None:
         """Refuse a model that this rule cannot use, before any training is spent on it."""
@@ -81,24 +92,36 @@ class Rule:
         select = getattr(tfal.samplers, self.name)
         if self.name == "random":
             return select(np.broadcast_to([[0.0], [1.0]], (2, len(x_candidates))), n, seed=seed)
-        arguments = {k: v for k, v in self.options.items() if k not in _DRAWING | {"condition"}}
+        takes = inspect.signature(select).parameters
+        arguments = {k: v for k, v in {**self.options, "seed": seed}.items() if k in takes}
         pool = self._draws(model, x_candidates, seed)
         if self.name == "infogain":
-            noise = model.noise_variance(x_candidates) / np.square(model.target_scale)
-            arguments |= {"noise_variance": noise, "seed": seed}
-        if self.name == "balance":
-            rows = np.random.default_rng(seed).permutation(len(x_candidates))[:_REFERENCE_ROWS]
-            reference = pool[:, rows]
-            expected_error = 1 - reference.mean(axis=0).max(axis=1).mean()
-            arguments = {"reference": reference, "tau": expected_error / 4} | arguments
-        if "condition" not in OPTIONS[self.name]:
-            return select(pool, n, **arguments)
-        if self.options.get("condition", True) and len(x_labelled):
+            arguments["noise_variance"] = model.noise_variance(x_candidates) / np.square(model.target_scale)
+        if "tau" in takes:
+            arguments |= self._annealed(model, pool, seed)
+        if "labelled" in takes and self.options.get("condition", True) and len(x_labelled):
             arguments["labelled"] = self._draws(model, x_labelled, seed)
+        if "progress" not in takes:
+            return select(pool, n, **arguments)
         with self._bar("selecting", n, "pick") as advance_to:
-            return select(pool, n, progress=advance_to, **arguments)
+            return select(pool, n, **arguments | {"progress": advance_to})
 
-    def _draws(self, model: Any, x: Any, seed: int) -> NDArray[np.float64]:
+    def _annealed(self, model: Any, pool: NDArray[Any], seed: int) -> dict[str, Any]:
+        """BALanCe's reference draws, and its threshold: a quarter of the present error."""
+        if "reference" in self.options:
+            reference = self._draws(model, self.options["reference"], seed)
+        else:
+            reference = pool[:, np.random.default_rng(seed).permutation(pool.shape[1])[:_REFERENCE_ROWS]]
+        if "validation" in self.options:
+            x, y = self.options["validation"]
+            predicted = model.predict(x)
+            truth = class_numbers(y, getattr(model, "classes", range(predicted.shape[1])))
+            error = np.mean(predicted.argmax(axis=1) != truth)
+        else:
+            error = max(1 - reference.mean(axis=0).max(axis=1).mean(), 0)
+        return {"reference": reference, "tau": self.options.get("tau", error / 4)}
+
+    def _draws(self, model: Any, x: Any, seed: int) -> NDArray[Any]:
         """The model's draws in units of the target's scale, filled in a block of rows at a time."""
         kernel, count = self.options.get("kernel", "sampled"), self.options.get("n_draws", 100)
         draw = getattr(model, _KERNELS[kernel])
@@ -117,8 +140,9 @@ class Rule:
                         "not [draws, rows] or [draws, rows, outputs]"
                     )
                 if not start:
-                    draws = np.empty((len(block), len(x), *block.shape[2:]))
-                np.divide(block, scale, out=draws[:, start:stop], dtype=np.float64)
+                    single = model.task == "classification" and block.dtype == np.float32
+                    draws = np.empty((len(block), len(x), *block.shape[2:]), np.float32 if single else np.float64)
+                np.divide(block, scale, out=draws[:, start:stop], dtype=draws.dtype)
                 advance_to(stop)
         return draws
 

@@ -21,7 +21,7 @@ from tfal._files import atomic
 FORMAT, VERSION = "tfal-learner", 1
 
 Arrays = dict[str, NDArray[Any]]
-_BUILT_IN = ("BNN", "NCP", "DropoutNet", "DropoutClassifier")
+_BUILT_IN = ("BNN", "NCP", "DropoutNet", "DropoutClassifier", "ImageClassifier", "SchNet", "ValueNet")
 
 
 def write(path: str | os.PathLike[str], header: Mapping[str, Any], arrays: Arrays, model: Any, pool: Any) -> None:

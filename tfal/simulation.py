@@ -1,4 +1,4 @@
-"""Active learning against labels that are already known: the one loop behind every learning curve."""
+"""Active learning against labels that are known or can be computed: the one loop behind every learning curve."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
@@ -12,25 +12,47 @@ if TYPE_CHECKING:
 
 def rounds(
     learner: "ActiveLearner",
-    y_pool: NDArray[Any],
+    y_pool: Any,
     batches: Iterable[int],
     *,
     before_fit: Callable[[NDArray[np.intp]], None] | None = None,
+    among: Callable[[int], Any] | None = None,
 ) -> Iterator[NDArray[np.intp]]:
     """Train on the labels told so far; then, for each batch size, ask, tell from ``y_pool``, and train.
 
     Yields the rows added, each time the model is up to date: first the initial rows, then each batch.
-    ``before_fit`` sees each batch after it is told and before the model trains on it.
+
+    Args:
+        y_pool: gives the labels of the rows that index it.
+        before_fit: sees each batch after it is told and before the model trains on it.
+        among: gives new candidates for a number of picks. With it a label may be NaN, for one that could not be
+            had: its row is released, and another is asked for.
     """
     learner.fit()
     yield learner.labelled
     for size in batches:
-        rows = learner.ask(size).indices
-        learner.tell(rows, y_pool[rows])
+        if among:
+            rows, labels = _until_labelled(learner, y_pool, size, among)
+        else:
+            labels = y_pool[rows := learner.ask(size).indices]
+        learner.tell(rows, labels)
         if before_fit:
             before_fit(rows)
         learner.fit()
         yield rows
+
+
+def _until_labelled(learner: "ActiveLearner", y_pool: Any, size: int, among: Callable[[int], Any]) -> tuple[Any, Any]:
+    rows, labels = [], []
+    while size:
+        asked = learner.ask(size, among(size)).indices
+        found = y_pool[asked]
+        failed = np.isnan(found.reshape(len(asked), -1)).any(axis=1)
+        learner.release(asked[failed])
+        rows.append(asked[~failed])
+        labels.append(found[~failed])
+        size = int(failed.sum())
+    return np.concatenate(rows), np.concatenate(labels)
 
 
 def errors(prediction: ArrayLike, truth: ArrayLike) -> dict[str, float]:

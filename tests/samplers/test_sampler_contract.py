@@ -97,7 +97,7 @@ class TestEveryRegressionSampler:
             (POOL.astype(str), 1, "real numbers"),
             (POOL, 31, "31.*30"),
             (POOL[:, :0], 1, "1.*0 points"),
-            *[(POOL, n, "n must be an integer") for n in (True, 2.0, -1, None)],
+            *[(POOL, n, "n must be a whole number") for n in (True, 2.0, -1, None)],
         ],
     )
     def test_names_the_cause_of_bad_input(self, name, pool, n, cause):

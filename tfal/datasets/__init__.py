@@ -1,5 +1,5 @@
-"""Data sets. Each module's ``load`` returns training and validation rows in the source's units."""
+"""Data sets, in their sources' units, and the satellite's solver."""
 
-from tfal.datasets import airline, housing, toy
+from tfal.datasets import airline, housing, images, qm9, satellite, toy
 
-__all__ = ["airline", "housing", "toy"]
+__all__ = ["airline", "housing", "images", "qm9", "satellite", "toy"]

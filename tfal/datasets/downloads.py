@@ -1,9 +1,15 @@
 """Where data that is not bundled is looked for, and how it is fetched."""
 
+import contextlib
 import os
+import warnings
+import zipfile
+import zlib
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import platformdirs
 
 from tfal._files import atomic, bundled
@@ -43,3 +49,19 @@ def fetch(name: str, url: str, check: Callable[[Path], object]) -> Path:
             f"or as {name} in the folder that TFAL_DATA names"
         ) from None
     return path
+
+
+def parsed_once(name: str, parse: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """The arrays that ``parse`` returns, kept in the cache. A damaged copy is made again."""
+    if path := find(name):
+        damage = (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error)
+        with contextlib.suppress(*damage), path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+            return dict(archive)
+    arrays, path = parse(), cache() / name
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic(path) as draft:
+            np.savez(draft, **arrays)
+    except OSError as error:
+        warnings.warn(f"could not keep {path}, so it will be parsed again next time: {error}", stacklevel=3)
+    return arrays

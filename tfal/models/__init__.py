@@ -3,7 +3,21 @@
 from tfal.models.bayesian import BNN, NCP
 from tfal.models.dropout import DropoutClassifier, DropoutNet
 from tfal.models.ensemble import Ensemble
+from tfal.models.images import ImageClassifier
 from tfal.models.keras_adapter import KerasModel
 from tfal.models.protocol import Model
+from tfal.models.schnet import SchNet
+from tfal.models.value import ValueNet
 
-__all__ = ["BNN", "NCP", "DropoutClassifier", "DropoutNet", "Ensemble", "KerasModel", "Model"]
+__all__ = [
+    "BNN",
+    "NCP",
+    "DropoutClassifier",
+    "DropoutNet",
+    "Ensemble",
+    "ImageClassifier",
+    "KerasModel",
+    "Model",
+    "SchNet",
+    "ValueNet",
+]

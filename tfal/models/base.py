@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tfal._checks import finite_array, positive, whole_number
+from tfal._checks import finite_array, layer_widths, positive, whole_number
 from tfal._tensorflow import tf
 from tfal.models.engine import Engine, Evaluation, Floats, Weights, engine_for
 from tfal.models.networks import Architecture, Network, Tensors
@@ -46,10 +46,8 @@ class NetworkModel:
         standardise: bool,
         **options: Any,
     ) -> None:
-        if not isinstance(hidden, Sequence) or not hidden:
-            raise ValueError(f"hidden must list at least one layer width, such as (100, 100), not {hidden!r}")
         self._config: dict[str, Any] = {
-            "hidden": tuple(whole_number("a hidden layer's width", units, 1) for units in hidden),
+            "hidden": layer_widths(hidden),
             "seed": whole_number("seed", seed, 0),
             "learning_rate": positive("learning_rate", learning_rate),
             "decay": bool(decay),

@@ -5,16 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from tfal._checks import positive, whole_number
+from tfal._checks import class_names, class_numbers, dropout_rate
 from tfal.models.base import NetworkModel
 from tfal.models.networks import DropoutNetwork, Network, SoftmaxNetwork
 from tfal.models.scaling import Array
-
-
-def _checked_rate(rate: float) -> float:
-    if positive("rate", rate) >= 1:
-        raise ValueError(f"rate must lie between 0 and 1, not {rate!r}")
-    return float(rate)
 
 
 class DropoutNet(NetworkModel):
@@ -34,7 +28,7 @@ class DropoutNet(NetworkModel):
         rate: float = 0.1,
         standardise: bool = True,
     ) -> None:
-        super().__init__(hidden, seed, learning_rate, decay, steps, standardise, rate=_checked_rate(rate))
+        super().__init__(hidden, seed, learning_rate, decay, steps, standardise, rate=dropout_rate(rate))
 
     def _network_options(self) -> tuple[type[Network], dict[str, Any]]:
         return DropoutNetwork, {"rate": self._config["rate"]}
@@ -62,21 +56,16 @@ class DropoutClassifier(NetworkModel):
         rate: float = 0.5,
         standardise: bool = True,
     ) -> None:
-        names = np.asarray(classes).tolist()
-        if not isinstance(names, list):
-            names = list(range(whole_number("classes", classes, 2)))
-        if len(names) < 2 or len(set(names)) < len(names):
-            raise ValueError(f"classes must name at least two classes, each once, not {names}")
-        super().__init__(
-            hidden, seed, learning_rate, decay, steps, standardise, classes=names, rate=_checked_rate(rate)
-        )
+        names = class_names(classes)
+        super().__init__(hidden, seed, learning_rate, decay, steps, standardise, classes=names, rate=dropout_rate(rate))
 
     def _network_options(self) -> tuple[type[Network], dict[str, Any]]:
         return SoftmaxNetwork, {"rate": self._config["rate"]}
 
+    @property
+    def classes(self) -> list[Any]:
+        """The classes, in the order of the probabilities."""
+        return list(self._config["classes"])
+
     def _encode(self, y: Any) -> Array:
-        names, labels = self._config["classes"], np.asarray(y).tolist()
-        for row, label in enumerate(labels):
-            if label not in names:
-                raise ValueError(f"y has {label!r} in row {row}, which is none of the classes {names}")
-        return np.eye(len(names))[[names.index(label) for label in labels]]
+        return np.eye(len(self.classes))[class_numbers(y, self.classes)]

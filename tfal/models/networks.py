@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from tfal._tensorflow import tf
 from tfal.models._keras import keras, tfp
+from tfal.models.state import glorot_uniform
 
 Tensors = Sequence[tf.Tensor]
 Shapes = list[tuple[int, ...]]
@@ -62,9 +63,7 @@ class Network(keras.Model):
 
     def initial_value(self, variable: tf.Variable, rng: np.random.Generator) -> NDArray[Any]:
         """Glorot-uniform kernels and zero biases."""
-        shape = tuple(variable.shape)
-        limit = math.sqrt(6 / sum(shape))
-        return rng.uniform(-limit, limit, shape) if len(shape) == 2 else np.zeros(shape)
+        return glorot_uniform(tuple(variable.shape), rng)
 
     def functions(self, x: tf.Tensor, noise: Tensors) -> tf.Tensor:
         """``[S, rows, outputs]``, from noise with a leading axis of S."""

@@ -69,7 +69,7 @@ def _with_data(runs: Sequence[Run]) -> tuple[list[Run], dict[str, list[str]]]:
         for data in (unit.values["data"] for unit in run.units):
             if data["name"] not in missing:
                 try:
-                    problems.pool_size(data)
+                    problems.check(data)
                     continue
                 except MissingData as error:
                     missing[data["name"]] = str(error)

@@ -32,6 +32,7 @@ class Unit:
         columns: added to the result's rows in the item's table.
         cost: a rough guess in seconds, for the progress bar and the order of work.
         alone: the unit takes timings, so no other unit runs beside it.
+        parts: if any are named, the item takes only the rows whose ``part`` is among them.
     """
 
     work: str
@@ -41,6 +42,7 @@ class Unit:
     columns: Mapping[str, Any] = field(default_factory=dict)
     cost: float = 1.0
     alone: bool = False
+    parts: tuple[str, ...] = ()
 
     def lineage(self) -> Iterator["Unit"]:
         if self.after:
@@ -63,6 +65,7 @@ class Item:
         claims: ``table -> claims``, likewise.
         note: printed on the item's face; it may name protocol values in braces.
         deviation: how the full protocol departs from the source by force; named with each claim.
+        desktop: the values that differ at desktop scale, if the full one needs a GPU or days. Quick starts from them.
     """
 
     name: str
@@ -75,11 +78,13 @@ class Item:
     claims: Callable[[Any], Iterable[Claim]] = lambda table: ()
     note: str = ""
     deviation: str = ""
+    desktop: Mapping[str, Any] = field(default_factory=dict)
 
     def at(self, scale: str, settings: Mapping[str, str]) -> "Run":
-        """No item here needs a GPU or days, so ``desktop`` is ``full``."""
-        scale = "quick" if scale == "quick" else "full"
-        usual = dataclasses.replace(self.protocol, **self.quick) if scale == "quick" else self.protocol
+        """Where two cores can run ``full``, that is also ``desktop``."""
+        scale = "full" if scale == "desktop" and not self.desktop else scale
+        reduced = {"quick": {**self.desktop, **self.quick}, "desktop": self.desktop, "full": {}}[scale]
+        usual = dataclasses.replace(self.protocol, **reduced)
         protocol = protocols.changed(usual, settings)
         changes = {k: v for k, v in protocols.values(protocol).items() if v != getattr(usual, k)}
         return Run(self, scale, protocol, changes)

@@ -4,7 +4,7 @@ import csv
 
 from tfal._files import bundled
 from tfal.reproduce import protocol, text
-from tfal.reproduce.items import Run, catalogue
+from tfal.reproduce.items import SCALES, Run, catalogue
 
 RUN_TIMES = "run-times.csv"
 
@@ -13,15 +13,14 @@ def items() -> str:
     path = bundled("results") / RUN_TIMES
     measured = csv.DictReader(path.read_text().splitlines() if path.exists() else [])
     times = {(row["item"], row["scale"]): text.duration(float(row["cpu_seconds"])) for row in measured}
-    rows = [["item", "section", "data", "quick", "full", "shows"]]
+    rows = [["item", "section", "data", *SCALES, "shows"]]
     for name, item in catalogue().items():
         data = ", ".join(item.datasets) if len(item.datasets) < 3 else f"{len(item.datasets)} sets"
-        rows.append(
-            [name, item.section, data, *(times.get((name, s), "not run") for s in ("quick", "full")), item.title]
-        )
+        cells = (times.get((name, s), "not run") if item.at(s, {}).scale == s else "-" for s in SCALES)
+        rows.append([name, item.section, data, *cells, item.title])
     return (
         f"{text.aligned(rows)}\n\nTimes are measured CPU time, which the workers share, without start-up. Items "
-        "reuse each other's work.\nAll of them run in full on two cores, so desktop scale is full scale."
+        "reuse each other's work.\nWhere two cores can run the full scale, desktop is the same (-)."
     )
 
 

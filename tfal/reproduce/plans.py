@@ -1,7 +1,7 @@
 """The protocol values and the units that the regression experiments have in common."""
 
 import math
-from dataclasses import dataclass, make_dataclass
+from dataclasses import dataclass, field, make_dataclass
 from typing import Any
 
 from tfal import rules
@@ -94,8 +94,13 @@ def sampler(name: str, **available: Any) -> dict[str, Any]:
 
 def overridden(protocol: Any, **fields: Any) -> Any:
     """A protocol like the given one, with other fields."""
-    marked = [(name, Any, field) for name, field in fields.items()]
+    marked = [(name, Any, value) for name, value in fields.items()]
     return make_dataclass(type(protocol).__name__, marked, bases=(type(protocol),), frozen=True)()
+
+
+def like(protocol: Any, name: str, value: Any) -> Any:
+    """A field with the origin and meaning of the protocol's, and another value."""
+    return field(default=value, metadata=protocol.__dataclass_fields__[name].metadata)
 
 
 def with_both_draws(protocol: Any) -> Any:

@@ -18,6 +18,7 @@ def _marker(origin: str) -> Callable[..., Any]:
 
 
 thesis = _marker("thesis")
+poster = _marker("poster")
 code = _marker("author's code")
 ours = _marker("ours")
 

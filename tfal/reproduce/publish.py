@@ -1,6 +1,6 @@
 """``python -m tfal.reproduce.publish [FOLDER...]``: make finished runs the stored results of a checkout.
 
-Unchanged runs at full scale are copied to results/, and quick ones give their run times. Then every figure,
+Unchanged runs at full or desktop scale are copied to results/, and quick ones give their run times. Then every figure,
 the claims and the report are made again from results/.
 """
 
@@ -11,7 +11,7 @@ import pandas as pd
 
 from tfal._files import bundled
 from tfal.reproduce import listing, report
-from tfal.reproduce.items import catalogue
+from tfal.reproduce.items import SCALES, catalogue
 from tfal.reproduce.records import Record
 
 
@@ -22,8 +22,8 @@ def publish(folders: list[Path]) -> None:
     for item in catalogue().values():
         records = [record for folder in (results, *folders) if (record := Record.read(item, folder))]
         times |= {(item.name, record.manifest["scale"]): record.manifest["cpu_seconds"] for record in records}
-        if full := [record for record in records if record.has_verdicts]:
-            full[-1].write(results, item.name)
+        if judged := [record for record in reversed(records) if record.has_verdicts]:
+            max(judged, key=lambda record: SCALES.index(record.manifest["scale"])).write(results, item.name)
     (results / ".lock").unlink(missing_ok=True)
     pd.Series(times, name="cpu_seconds").sort_index().rename_axis(["item", "scale"]).to_csv(path)
     stored = report.stored(results)

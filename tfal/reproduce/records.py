@@ -30,7 +30,12 @@ class Record:
         results = {name: result for name, unit in units.items() if (result := store.get(unit))}
         if len(results) < len(units):
             raise OSError(f"finished units have disappeared from {store.folder}: repeat the command")
-        rows = [{**u.columns, "seed": u.seed, **row} for u in run.units for row in results[key(u)].rows]
+        rows = [
+            {**unit.columns, "seed": unit.seed, **row}
+            for unit in run.units
+            for row in results[key(unit)].rows
+            if not unit.parts or row["part"] in unit.parts
+        ]
         environments = {json.dumps(result.environment): result.environment for result in results.values()}
         manifest = {
             "format": FORMAT,
@@ -84,8 +89,9 @@ class Record:
     def note(self) -> str:
         """What the item says on its face."""
         changes = " ".join(f"{name}={protocol.text(value)}" for name, value in self.manifest["changes"].items())
+        scale = self.manifest["scale"]
         sentences = [
-            "QUICK SCALE: a reduced protocol, not the source's." if self.manifest["scale"] == "quick" else "",
+            f"{scale.upper()} SCALE: a reduced protocol, not the source's." if scale != "full" else "",
             f"CHANGED PROTOCOL: {changes}." if changes else "",
             self.item.note.format(**self.manifest["protocol"]),
         ]

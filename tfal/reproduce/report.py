@@ -18,6 +18,9 @@ _SECTIONS = {
     "1": "Chapter 1",
     "6.3": "Section 6.3 and appendix A.1",
     "6.4": "Section 6.4",
+    "6.5": "Section 6.5",
+    "6.6": "Section 6.6 and appendix A.2",
+    "balance": "The BALanCe poster",
     "ablation": "Ablation: independent draws",
     "beyond": "Beyond the thesis",
 }

@@ -74,7 +74,8 @@ def execute(device: str, work: str, values: str, seed: int, data: Arrays, start:
     from tfal.reproduce.work import WORK
     from tfal.reproduce.work.task import Task
 
-    began = time.process_time()
+    began, more = time.process_time(), dict(data)
+    rows = [more.pop(name) for name in ("x", "y", "x_validation", "y_validation")]
     with threadpool_limits(1):
-        result = WORK[work](Task(json.loads(values), seed, start=start, **data))
+        result = WORK[work](Task(json.loads(values), seed, rows[0], rows[1], rows[2], rows[3], start, more))
     return Result(result.rows, result.arrays, time.process_time() - began, environment.describe() | {"device": used})

@@ -1,10 +1,11 @@
 """Checks on the samplers' arguments. Each raises ``ValueError`` and names the cause."""
 
 import math
-import numbers
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from tfal._checks import whole_number
 
 # BAIT sums fourth powers of the draws, which must stay within float64.
 _LARGEST = 1e70
@@ -55,15 +56,9 @@ def checked_pool(pool: ArrayLike, n: int) -> np.ndarray:
 
 def check_picks(n: int, points: int) -> None:
     """Require a number of picks that a pool of ``points`` can supply."""
-    check_integer(n, "n", least=0)
+    whole_number("n", n, 0)
     if n > points:
         raise ValueError(f"n = {n} is larger than the pool, which has {points} points")
-
-
-def check_integer(value: int, name: str, *, least: int) -> None:
-    """Require an integer, not a bool or a float, of at least ``least``."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or value < least:
-        raise ValueError(f"{name} must be an integer of at least {least}, not {value!r}")
 
 
 def checked_positive(value: float, name: str) -> float:

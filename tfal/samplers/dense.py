@@ -11,10 +11,10 @@ import numpy as np
 import psutil
 from numpy.typing import ArrayLike
 
+from tfal._checks import whole_number
 from tfal._tensorflow import tf
 from tfal.samplers import kernel
 from tfal.samplers.checks import (
-    check_integer,
     checked_draws,
     checked_labelled,
     checked_pool,
@@ -44,7 +44,7 @@ def batch_gpa(
     draws = checked_pool(pool, n)
     known = checked_labelled(labelled, draws)
     noise = checked_positive(noise_variance, "noise_variance")
-    check_integer(batch_size, "batch_size", least=1)
+    whole_number("batch_size", batch_size, 1)
     _, points, outputs = draws.shape
     _check_memory((points + known.shape[1]) * outputs)
 
@@ -141,7 +141,7 @@ def _select_and_update(
     """Lines 7-15, which algorithms 4 and 5 share apart from the update."""
     draws = checked_pool(pool, n)
     noise = checked_positive(noise_variance, "noise_variance")
-    check_integer(batch_size, "batch_size", least=1)
+    whole_number("batch_size", batch_size, 1)
     outputs = draws.shape[2]
     covariance = posterior_covariance(draws, labelled, noise)
     picks, scores = np.zeros(0, np.int64), np.zeros(0)

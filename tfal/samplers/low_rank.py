@@ -6,10 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tfal._checks import whole_number
 from tfal._tensorflow import tf
 from tfal.samplers import greedy
 from tfal.samplers.bounds import Bounds
-from tfal.samplers.checks import check_integer, checked_labelled, checked_pool, checked_positive
+from tfal.samplers.checks import checked_labelled, checked_pool, checked_positive
 from tfal.samplers.selection import TIE, Progress, Selection
 from tfal.samplers.store import CANCELLATION
 
@@ -54,7 +55,7 @@ def gpa(
     draws = checked_pool(pool, n)
     known = checked_labelled(labelled, draws)
     noise = checked_positive(noise_variance, "noise_variance")
-    check_integer(batch_size, "batch_size", least=1)
+    whole_number("batch_size", batch_size, 1)
     _check_stopping(stop_at_noise, stop_at_quantile)
     picks, scores = np.zeros(0, np.int64), np.zeros(0)
     if n == 0:

@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tfal._checks import whole_number
 from tfal._tensorflow import tf
 from tfal.samplers import kernel
-from tfal.samplers.checks import check_integer, check_picks, checked_draws, checked_pool, checked_positive
+from tfal.samplers.checks import check_picks, checked_draws, checked_pool, checked_positive
 from tfal.samplers.posterior import log_determinant
 from tfal.samplers.selection import Selection, highest
 
@@ -14,7 +15,7 @@ def random(pool: ArrayLike, n: int, *, seed: int = 0) -> Selection:
     """Pick ``n`` points uniformly without replacement. The draws need no spread, and all scores are zero."""
     points = checked_draws(pool, "pool").shape[1]
     check_picks(n, points)
-    check_integer(seed, "seed", least=0)
+    whole_number("seed", seed, 0)
     return Selection(np.random.default_rng(seed).permutation(points)[:n].copy(), np.zeros(n))
 
 
@@ -58,7 +59,7 @@ def infogain(
     _, points, outputs = draws.shape
     deviation = np.sqrt(_checked_noise(noise_variance, points, outputs))
     temperature = checked_positive(temperature, "temperature")
-    check_integer(seed, "seed", least=0)
+    whole_number("seed", seed, 0)
 
     gain = np.empty(points)
     for chunk in kernel.chunks(draws):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tfal.reproduce.store import Result
-from tfal.reproduce.work import curves, diversity, runtimes, variances
+from tfal.reproduce.work import control, curves, diversity, energies, hypotheses, images, runtimes, variances
 from tfal.reproduce.work.task import Task
 
 WORK: dict[str, Callable[[Task], Result]] = {
@@ -19,4 +19,11 @@ WORK: dict[str, Callable[[Task], Result]] = {
     "map": diversity.embedding,
     "picks": diversity.picks,
     "steps": diversity.steps,
+    "value-network": control.network,
+    "value-curve": control.curve,
+    "feedback": control.feedback,
+    "energy-stage": energies.stage,
+    "image-stage": images.stage,
+    "network-map": images.network_map,
+    "thresholds": hypotheses.queries,
 }

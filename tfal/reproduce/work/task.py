@@ -1,7 +1,7 @@
 """A unit as its work sees it."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,7 @@ class IndependentDraws:
 
 @dataclass(frozen=True)
 class Task:
-    """``x`` and ``y`` hold the initial labelled rows, then the pool. ``start`` is the first network's result."""
+    """``x`` and ``y`` hold the initial labelled rows, then the pool. ``start`` is the result to go on from."""
 
     values: dict[str, Any]
     seed: int
@@ -41,6 +41,8 @@ class Task:
     x_validation: Array
     y_validation: Array
     start: Result | None
+    more: dict[str, Any] = field(default_factory=dict)
+    """Further sets of rows that the problem has."""
 
     def __getitem__(self, name: str) -> Any:
         return self.values[name]
@@ -57,7 +59,7 @@ class Task:
             return models.Ensemble([kind(seed=self.seed * members + i, **options) for i in range(members)])
         model = kind(seed=self.seed, **options)
         if self.start:
-            model.set_state(self.start.arrays)
+            model.set_state({k: v for k, v in self.start.arrays.items() if k not in ("labelled", "labels")})
         return IndependentDraws(model) if self.values.get("draws") == "independent" else model
 
     def learner(self) -> ActiveLearner:
@@ -66,6 +68,28 @@ class Task:
         learner = ActiveLearner(self.model(), self.x, sampler, self.seed, self["fit"], sampler_options=options)
         learner.tell(np.arange(self.labels), self.y[: self.labels], trained=self.start is not None)
         return learner
+
+    def resumed(self, model: Any, sampler: Any, options: dict[str, Any] | None = None) -> ActiveLearner:
+        """A learner that goes on where ``start``, a ``checkpoint``, left off."""
+        assert self.start
+        rows, labels = self.start.arrays["labelled"], self.start.arrays["labels"]
+        seed = int(np.random.SeedSequence((self.seed, len(rows))).generate_state(1)[0])
+        learner = ActiveLearner(model, self.x, sampler, seed, self["fit"], sampler_options=options)
+        learner.tell(rows, labels, trained=True)
+        return learner
+
+    def checkpoint(self, learner: ActiveLearner, rows: list[dict[str, Any]]) -> Result:
+        """The rows so far with these added, and all that the next unit of a long run needs."""
+        model: Any = learner.model
+        arrays = model.get_state() | {"labelled": learner.labelled, "labels": learner.labels}
+        return Result([*(self.start.rows if self.start else ()), *rows], arrays)
+
+    def options_in_units(self, model: Any) -> dict[str, Any]:
+        """The sampler's options, for a protocol that states λ in the target's squared unit."""
+        options = dict(self["sampler_options"])
+        if "noise_variance" in options:
+            options["noise_variance"] /= model.target_scale**2
+        return options
 
     def pool_and_labelled(self, n_draws: int) -> tuple[Array, Array]:
         """The first network's draws on the pool and on the labelled rows."""

@@ -1,0 +1,128 @@
+"""The image sets' files: their publishers, checksums and layouts. ``TFAL_IMAGES_URL`` names a mirror."""
+
+import hashlib
+import os
+import tarfile
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tfal.datasets import downloads, idx
+
+Bytes = NDArray[np.uint8]
+
+IDX_FILES = ("train-images-idx3", "train-labels-idx1", "t10k-images-idx3", "t10k-labels-idx1")
+IDX_SETS = {
+    "mnist": (
+        "https://ossci-datasets.s3.amazonaws.com/mnist",
+        "6bbc9ace898e44ae57da46a324031adb a25bea736e30d166cdddb491f175f624 "
+        "2646ac647ad5339dbf082846283269ea 27ae3e4e09519cfbb04c329615203637",
+    ),
+    "fashion_mnist": (
+        "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com",
+        "f4a8712d7a061bf5bd6d2ca38dc4d50a 9018921c3c673c538a1fc5bad174d6f9 "
+        "8181f5470baa50b63fa0f6fddb340f0a 15d484375f8d13e6eb1aabb0c3f46965",
+    ),
+}
+EMNIST, CINIC, CIFAR = "emnist/gzip.zip", "cinic10/CINIC-10.tar.gz", "cifar10/cifar-10-binary.tar.gz"
+ARCHIVES = {
+    EMNIST: ("https://biometrics.nist.gov/cs_links/EMNIST", "58c8d27c78d21e728a6bc7b3cc06412e"),
+    CINIC: ("https://datashare.ed.ac.uk/bitstream/handle/10283/3192", "6ee4d0c996905fe93221de577967a372"),
+    CIFAR: ("https://www.cs.toronto.edu/~kriz", "c32a1d4ab5d03f1284b67883e8d87530"),
+}
+OBJECTS = ("airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck")
+
+
+def _url(name: str, publisher: str) -> str:
+    mirror = os.environ.get("TFAL_IMAGES_URL")
+    return f"{mirror.rstrip('/')}/{name}" if mirror else f"{publisher}/{Path(name).name}"
+
+
+def idx_names(folder: str) -> list[str]:
+    return [f"{folder}/{file}-ubyte.gz" for file in IDX_FILES]
+
+
+def idx_set(folder: str) -> list[Bytes]:
+    """MNIST's or Fashion-MNIST's training images and labels, and test images and labels."""
+    publisher, sums = IDX_SETS[folder]
+
+    def part(name: str, md5: str) -> Bytes:
+        def read(path: Path) -> Bytes:
+            return idx.read(path.read_bytes(), path, md5)
+
+        return read(downloads.fetch(name, _url(name, publisher), read))
+
+    return list(map(part, idx_names(folder), sums.split()))
+
+
+def _archive(name: str) -> Path:
+    publisher, md5 = ARCHIVES[name]
+
+    def check(path: Path) -> Path:
+        with path.open("rb") as file:
+            if hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest() != md5:
+                raise ValueError(f"{path} is damaged or is not the published archive: its checksum differs")
+        return path
+
+    return check(downloads.fetch(name, _url(name, publisher), check))
+
+
+def emnist_names(*parts: str) -> list[str]:
+    return [f"emnist/emnist-{part}-{file}-ubyte.gz" for part in parts for file in ("images-idx3", "labels-idx1")]
+
+
+def emnist(*parts: str) -> list[Bytes]:
+    """Upright images and labels of parts such as ``balanced-train``, from their own files or the archive."""
+    names = emnist_names(*parts)
+    if not (arrays := _unpacked(names)):
+        with zipfile.ZipFile(_archive(EMNIST)) as archive:
+            arrays = [idx.read(archive.read(f"gzip/{Path(name).name}"), name) for name in names]
+    return [array.swapaxes(1, 2) if array.ndim == 3 else array for array in arrays]
+
+
+def _unpacked(names: list[str]) -> list[Bytes]:
+    paths = [path for name in names if (path := downloads.find(name))]
+    return [idx.read(path.read_bytes(), path) for path in paths] if len(paths) == len(names) else []
+
+
+def cinic() -> list[Bytes]:
+    """The publisher's training and validation parts together, and the test part."""
+
+    def parse() -> dict[str, Any]:
+        from PIL import Image
+        from tqdm import tqdm
+
+        found: dict[bool, list[tuple[str, int, Bytes]]] = {False: [], True: []}
+        with tarfile.open(_archive(CINIC)) as archive:
+            for member in tqdm(archive, "reading CINIC-10", 270_000, disable=None):
+                if member.name.endswith(".png") and (file := archive.extractfile(member)):
+                    part, kind, _ = member.name.split("/")[-3:]
+                    image = np.asarray(Image.open(file).convert("RGB"))
+                    found[part == "test"].append((member.name, OBJECTS.index(kind), image))
+        columns = (list(zip(*sorted(found[test]), strict=True)) for test in (False, True))
+        return {str(i): np.array(a, np.uint8) for i, a in enumerate(a for _, y, x in columns for a in (x, y))}
+
+    return list(downloads.parsed_once("cinic10/parsed-1.npz", parse).values())
+
+
+CIFAR_PART = [
+    f"cifar10/cifar10-{part}-subset-{file}-ubyte.gz"
+    for part in ("train", "test")
+    for file in ("images-idx4", "labels-idx1")
+]
+
+
+def cifar() -> list[Bytes]:
+    """The files of ``CIFAR_PART`` where they are present, and otherwise all of CIFAR-10."""
+    if arrays := _unpacked(CIFAR_PART):
+        return arrays
+    with tarfile.open(_archive(CIFAR)) as archive:
+        files = {m.name: file.read() for m in archive if m.name.endswith(".bin") and (file := archive.extractfile(m))}
+    for kind in ("data_batch", "test_batch"):
+        content = b"".join(files[name] for name in sorted(files) if kind in name)
+        records = np.frombuffer(content, np.uint8).reshape(-1, 3073)
+        arrays += [records[:, 1:].reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1), records[:, 0]]
+    return arrays

@@ -1,0 +1,192 @@
+"""A convolutional classifier whose draws are dropout masks, trained as in the BALanCe experiments."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+
+from tfal._checks import class_names, class_numbers, dropout_rate, positive, whole_number
+from tfal.models.image_networks import VGG, Block, ImageNetwork
+from tfal.models.scaling import Scaling
+from tfal.models.state import ArrayState, Floats, dropout_masks
+from tfal.models.stepwise import Stepper, stepper_for
+
+_CHUNK_PIXELS = 2**18
+_SCALING_IMAGES = 2000
+_IMAGENET_MEAN_BGR = np.array([103.939, 116.779, 123.68])
+
+
+class ImageClassifier(ArrayState):
+    """Inputs are ``[images, height, width]`` or ``[images, height, width, channels]``, in any units.
+
+    Dropout follows each convolution, where it drops whole channels, and the dense layer. A draw keeps one mask for
+    all images.
+
+    Args:
+        classes: the number of classes, for labels 0, 1, ..., or the list of their names. A class need not have
+            a label yet.
+        blocks: for each unpadded convolution, its channels, its kernel size and whether 2 × 2 max-pooling follows.
+            Or ``"vgg16"``, for RGB images from 0 to 255: Keras's VGG-16 with its ImageNet weights, which Keras
+            downloads. ``"vgg16-random"`` starts from random ones.
+        dense: the width of the dense layer.
+    """
+
+    task = "classification"
+    target_scale = 1.0
+
+    def __init__(
+        self,
+        classes: int | Sequence[Any],
+        blocks: Sequence[Block] | str = ((32, 5, True), (64, 5, True)),
+        dense: int = 128,
+        *,
+        seed: int = 0,
+        learning_rate: float = 1e-3,
+        rate: float = 0.5,
+    ) -> None:
+        super().__init__(
+            classes=class_names(classes),
+            blocks=_checked_blocks(blocks),
+            dense=whole_number("dense", dense, 1),
+            seed=whole_number("seed", seed, 0),
+            learning_rate=positive("learning_rate", learning_rate),
+            rate=dropout_rate(rate),
+        )
+
+    @property
+    def classes(self) -> list[Any]:
+        """The classes, in the order of the probabilities."""
+        return list(self._config["classes"])
+
+    def adapt(self, x: Any) -> None:
+        """Fix each channel's scaling from ``x``, usually the whole pool. A trained model keeps its scaling."""
+        images = self._images(x)
+        if "weights" not in self._state:
+            pixels = images[:: math.ceil(len(images) / _SCALING_IMAGES)].reshape(-1, images.shape[3])
+            scaling = Scaling.of(pixels.astype(np.float64))
+            if self._config["blocks"] == "vgg16":
+                scaling = Scaling(_IMAGENET_MEAN_BGR[::-1], np.ones(3), 0)
+            with self._all_or_nothing():
+                self._state |= {"image": np.array(images.shape[1:]), "shift": scaling.shift, "scale": scaling.scale}
+                self._stepper()
+
+    def check_labels(self, y: Any) -> None:
+        """Raise ValueError for a label that is none of the classes."""
+        class_numbers(y, self.classes)
+
+    def fit(
+        self,
+        x: Any,
+        y: Any,
+        epochs: int = 10,
+        batch_size: int = 64,
+        *,
+        examples: int = 4096,
+        validation: tuple[Any, Any] | None = None,
+        patience: int = 4,
+        restart: bool = False,
+    ) -> Self:
+        """Train with Adam on the cross-entropy, weighted by the inverse of each class's count.
+
+        Args:
+            examples: the images in an epoch, drawn with replacement.
+            validation: inputs and labels. Training stops after ``patience`` epochs without a gain in their accuracy,
+                and keeps the best weights.
+            restart: begin from new weights, not the present ones.
+        """
+        images, labels = self._images(x), class_numbers(y, self.classes)
+        if len(images) != len(labels):
+            raise ValueError(f"x has {len(images)} images and y has {len(labels)} labels")
+        size, patience = whole_number("batch_size", batch_size, 1), whole_number("patience", patience, 1)
+        steps = math.ceil(whole_number("examples", examples, 1) / size)
+        truth = class_numbers(validation[1], self.classes) if validation else None
+        with self._all_or_nothing():
+            if "image" not in self._state:
+                self.adapt(images)
+            state, fits = self._state, int(self._state.get("fits", 0))
+            rng = np.random.default_rng((self._config["seed"], fits))
+            if restart or "weights" not in state:
+                state["weights"] = self._network().initial_weights(rng)
+            scaled, adam, best, best_accuracy, best_epoch = self._scaled(images), None, state["weights"], -1.0, 0
+            for epoch in range(whole_number("epochs", epochs, 0)):
+                batches = self._batches(scaled, labels, rng.integers(len(labels), size=(steps, size)), rng)
+                state["weights"], adam, _ = self._stepper().train(state["weights"], adam, batches)
+                accuracy = np.mean(self.predict(validation[0]).argmax(axis=1) == truth) if validation else epoch
+                if accuracy > best_accuracy:
+                    best, best_accuracy, best_epoch = state["weights"], accuracy, epoch
+                elif epoch - best_epoch >= patience:
+                    break
+            state |= {"weights": best, "fits": np.array(fits + 1)}
+        return self
+
+    def predict(self, x: Any) -> Floats:
+        """Probabilities ``[images, classes]``, without dropout."""
+        with self._stepper().loaded(self._trained()) as network:
+            return np.concatenate([network.predicted(chunk) for chunk in self._chunks(x)])
+
+    def draws(self, x: Any, n_draws: int = 100, *, seed: int = 0) -> Floats:
+        """Probabilities ``[n_draws, images, classes]``. One seed gives the same networks on any ``x``."""
+        rng, count = np.random.default_rng(whole_number("seed", seed, 0)), whole_number("n_draws", n_draws, 1)
+        rate, done = self._config["rate"], 0
+        with self._stepper().loaded(self._trained()) as network:
+            masks = dropout_masks(rng, count, network.widths, rate)
+            draws = np.empty((count, len(x), len(self.classes)), np.float32)
+            for chunk in self._chunks(x):
+                shared = network.first_stage(chunk)
+                for draw, one in zip(draws, zip(*masks, strict=True), strict=True):
+                    kept = [np.flatnonzero(mask).astype(np.int32) for mask in one]
+                    # A layer that lost every channel has no thinned form.
+                    if all(map(len, kept)):
+                        draw[done : done + len(chunk)] = network.thinned(shared, np.float32(1 / (1 - rate)), *kept)
+                    else:
+                        draw[done : done + len(chunk)] = softmax(network(chunk, [mask[None] for mask in one]), axis=1)
+                done += len(chunk)
+        return draws
+
+    def _stepper(self) -> Stepper:
+        image = tuple((self._state["image"] if "image" in self._state else self._trained("image")).tolist())
+        return stepper_for(ImageNetwork, image, len(self.classes), self._config["blocks"], self._config["dense"])
+
+    def _network(self) -> Any:
+        return self._stepper().network
+
+    def _images(self, x: Any) -> NDArray[Any]:
+        images = np.asarray(x)
+        if images.ndim not in (3, 4) or not images.size or images.dtype.kind not in "fiub":
+            raise ValueError(f"x must hold numbers in the shape [images, height, width, channels], not {images.shape}")
+        images = images[..., None] if images.ndim == 3 else images
+        if "image" in self._state and list(images.shape[1:]) != self._state["image"].tolist():
+            raise ValueError(f"x has images of shape {list(images.shape[1:])}, not {self._state['image'].tolist()}")
+        if images.dtype.kind == "f" and (broken := np.flatnonzero(~np.isfinite(images).all(axis=(1, 2, 3)))).size:
+            raise ValueError(f"x has a missing or infinite value in image {broken[0]}")
+        return images
+
+    def _scaled(self, images: NDArray[Any]) -> Floats:
+        shift, scale = (self._state[name].astype(np.float32) for name in ("shift", "scale"))
+        scaled = (images.astype(np.float32) - shift) / scale
+        return scaled[..., ::-1].copy() if self._config["blocks"] == "vgg16" else scaled
+
+    def _chunks(self, x: Any) -> Iterator[Floats]:
+        images = self._images(x)
+        step = max(1, _CHUNK_PIXELS // images[0].size)
+        return (self._scaled(images[start : start + step]) for start in range(0, len(images), step))
+
+    def _batches(
+        self, images: Floats, labels: NDArray[np.intp], steps: NDArray[Any], rng: np.random.Generator
+    ) -> Iterator[tuple[float, Any]]:
+        weights, widths = (1 / np.bincount(labels)[labels]).astype(np.float32), self._network().widths
+        for rows in steps:
+            masks = dropout_masks(rng, len(rows), widths, self._config["rate"])
+            batch = (images[rows], labels[rows].astype(np.int32), weights[rows] / weights[rows].sum(), *masks)
+            yield self._config["learning_rate"], batch
+
+
+def _checked_blocks(blocks: Any) -> tuple[Block, ...] | str:
+    if isinstance(blocks, str) and blocks in VGG:
+        return blocks
+    if isinstance(blocks, str) or not isinstance(blocks, Sequence) or np.shape(blocks)[1:] != (3,):
+        raise ValueError(f"blocks must list (channels, kernel size, pooled), or be one of {VGG}, not {blocks!r}")
+    return tuple((whole_number("channels", c, 1), whole_number("a kernel size", k, 1), bool(p)) for c, k, p in blocks)

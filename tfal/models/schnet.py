@@ -1,0 +1,167 @@
+"""SchNet: a molecule's energy from its atoms' elements and positions."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, Self
+
+import numpy as np
+
+from tfal._checks import dropout_rate, finite_array, positive, whole_number
+from tfal.models import molecules
+from tfal.models.scaling import Array, spread_of
+from tfal.models.schnet_layers import SchNetwork
+from tfal.models.state import ArrayState, dropout_masks, flat, glorot_uniform
+from tfal.models.stepwise import Stepper, stepper_for
+
+_PATIENCE, _CUT = 25, 0.8
+_CHUNK_MOLECULES = 32
+
+
+class SchNet(ArrayState):
+    """SchNet (Schütt et al., 2017) with a hard cutoff, trained on the squared error of one energy.
+
+    Inputs are ``[molecules, atoms, 4]``: each atom's atomic number and position in ångström, with rows of zeros as
+    padding. The prediction is Σ_atoms (σ · output + μ), where μ and σ are the mean and standard deviation of the
+    first labels per atom. Subtract atomic reference energies beforehand, as ``tfal.datasets.qm9`` does.
+
+    Args:
+        decay: whether the learning rate falls linearly to zero within each ``fit``.
+        rate: of the dropout in each interaction block. It serves the draws only, with one mask for all atoms.
+    """
+
+    task = "regression"
+
+    def __init__(
+        self,
+        features: int = 128,
+        interactions: int = 3,
+        *,
+        cutoff: float = 5.0,
+        gaussians: int = 25,
+        seed: int = 0,
+        learning_rate: float = 1e-4,
+        decay: bool = False,
+        rate: float = 0.3,
+    ) -> None:
+        super().__init__(
+            features=whole_number("features", features, 1),
+            interactions=whole_number("interactions", interactions, 1),
+            cutoff=positive("cutoff", cutoff),
+            gaussians=whole_number("gaussians", gaussians, 2),
+            seed=whole_number("seed", seed, 0),
+            learning_rate=positive("learning_rate", learning_rate),
+            decay=bool(decay),
+            rate=dropout_rate(rate),
+        )
+
+    @property
+    def target_scale(self) -> float:
+        """The standard deviation of the first labels."""
+        return float(self._trained("target_scale"))
+
+    def adapt(self, x: Any) -> None:
+        """Refuse a pool that does not hold molecules."""
+        molecules.checked(x, "x_pool")
+
+    def fit(
+        self,
+        x: Any,
+        y: Any,
+        epochs: int = 200,
+        batch_size: int = 100,
+        *,
+        part: tuple[int, int] | None = None,
+        validation: tuple[Any, Any] | None = None,
+        callback: Callable[[int, float], None] | None = None,
+    ) -> Self:
+        """Continue from the present weights, with a fresh Adam.
+
+        Args:
+            part: run only the epochs ``range(*part)``. The next part, also after ``set_state``, goes on exactly.
+            validation: inputs and labels. The learning rate is cut by a fifth after 25 epochs without a gain there.
+            callback: called after each epoch with the epochs done and that epoch's mean squared error.
+        """
+        graphs, labels = self._labelled(x, y)
+        held_out = validation and self._labelled(*validation)
+        epochs, size = whole_number("epochs", epochs, 0), whole_number("batch_size", batch_size, 1)
+        first, last = part or (0, epochs)
+        if not 0 <= first <= last <= epochs or first not in (0, self._state.get("epoch")):
+            raise ValueError(f"part must start at 0 or where the last one ended, and end by {epochs}, not {part}")
+        with self._all_or_nothing():
+            state = self._state
+            if "weights" not in state:
+                self._start(graphs, labels)
+            if first == 0:
+                state.pop("adam", None)
+                state |= {"fits": state["fits"] + 1, "plateau": np.array([1, np.inf, 0])}
+            targets = ((labels - graphs.sizes * state["atom_shift"]) / state["atom_scale"]).astype(np.float32)
+            for epoch in range(first, last):
+                steps = self._steps(graphs, targets, size, epoch, epochs)
+                weights, adam, losses = self._stepper().train(state["weights"], state.get("adam"), steps)
+                state |= {"weights": weights, "adam": adam, "epoch": np.array(epoch + 1)}
+                if held_out:
+                    self._watch(np.mean((self._energies(held_out[0]) - held_out[1]) ** 2))
+                if callback:
+                    counts = np.diff([*range(0, len(graphs), size), len(graphs)])
+                    callback(epoch + 1, float(np.average(losses, weights=counts) * state["atom_scale"] ** 2))
+            if last == epochs:
+                state.pop("adam", None)
+        return self
+
+    def predict(self, x: Any) -> Array:
+        """``[molecules]``, without dropout."""
+        return self._energies(molecules.Graphs(x, self._config["cutoff"]))
+
+    def draws(self, x: Any, n_draws: int = 25, *, seed: int = 0) -> Array:
+        """``[n_draws, molecules]``. The filters and the first convolution are computed once for all draws."""
+        rng, count = np.random.default_rng(whole_number("seed", seed, 0)), whole_number("n_draws", n_draws, 1)
+        widths = [self._config["features"]] * self._config["interactions"]
+        masks = np.stack(dropout_masks(rng, count, widths, self._config["rate"]), axis=1)
+        return self._energies(molecules.Graphs(x, self._config["cutoff"]), masks)
+
+    def _stepper(self) -> Stepper:
+        return stepper_for(SchNetwork, *(self._config[k] for k in ("features", "interactions", "cutoff", "gaussians")))
+
+    def _network(self) -> Any:
+        return self._stepper().network
+
+    def _labelled(self, x: Any, y: Any) -> tuple[molecules.Graphs, Array]:
+        graphs, labels = molecules.Graphs(x, self._config["cutoff"]), finite_array("y", y)
+        if labels.shape != (len(graphs),):
+            raise ValueError(f"y must hold one number for each of {len(graphs)} molecules, not {list(labels.shape)}")
+        return graphs, labels
+
+    def _start(self, graphs: molecules.Graphs, labels: Array) -> None:
+        rng, network = np.random.default_rng(self._config["seed"]), self._network()
+        initial = [
+            rng.normal(size=v.shape) if v is network.embedding.embeddings else glorot_uniform(tuple(v.shape), rng)
+            for v in network.weights
+        ]
+        per_atom = labels / graphs.sizes
+        numbers = {"atom_shift": per_atom.mean(), "atom_scale": spread_of(per_atom), "target_scale": spread_of(labels)}
+        self._state |= {name: np.array(value) for name, value in numbers.items()}
+        self._state |= {"weights": flat(initial), "fits": np.array(0)}
+
+    def _steps(
+        self, graphs: molecules.Graphs, targets: Any, size: int, epoch: int, epochs: int
+    ) -> Iterator[tuple[float, Any]]:
+        order = np.random.default_rng((self._config["seed"], int(self._state["fits"]), epoch)).permutation(len(graphs))
+        rate, count = self._config["learning_rate"] * self._state["plateau"][0], math.ceil(len(order) / size)
+        for step in range(count):
+            rows, progress = order[step * size : (step + 1) * size], (epoch + step / count) / epochs
+            yield rate * (1 - self._config["decay"] * progress), (targets[rows], *graphs.batch(rows))
+
+    def _watch(self, error: Any) -> None:
+        factor, best, waited = self._state["plateau"]
+        waited = 0 if error < best else waited + 1
+        self._state["plateau"] = np.array(
+            [factor * _CUT ** (waited == _PATIENCE), min(best, error), waited % _PATIENCE]
+        )
+
+    def _energies(self, graphs: molecules.Graphs, masks: Any = None) -> Array:
+        chunks = np.array_split(np.arange(len(graphs)), math.ceil(len(graphs) / _CHUNK_MOLECULES))
+        with self._stepper().loaded(self._trained()) as network:
+            batches = map(graphs.batch, chunks)
+            sums = [network.predicted(*batch) if masks is None else network.drawn(masks, *batch) for batch in batches]
+        scaled = np.concatenate(sums, axis=-1, dtype=np.float64)
+        return scaled * self._state["atom_scale"] + graphs.sizes * self._state["atom_shift"]

@@ -1,0 +1,104 @@
+"""BALanCe (Zhang, Khan, Grossman and Chen): pick the points that best tell far-apart networks apart."""
+
+import math
+import numbers
+import warnings
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tfal._tensorflow import tf
+from tfal.samplers import probabilities
+from tfal.samplers.checks import checked_draws, checked_pool
+from tfal.samplers.selection import Progress, Selection, highest
+
+_MATRIX = tf.TensorSpec([None, None], tf.float64)
+
+
+def balance(
+    pool: ArrayLike, n: int, *, reference: ArrayLike, tau: float, progress: Progress | None = None
+) -> Selection:
+    """BALanCe, and for ``n`` > 1 Batch-BALanCe, in closed form.
+
+    Draw k is paired with draw k' = k + S/2. A pair is far if its most likely classes differ on more than the
+    share ``tau`` of the ``reference`` points. With λ_j(c) = p_j(c) / max p_j and G_x[j, k] = Σ_c p_j(c|x)
+    λ_k(c|x) λ_k'(c|x), a batch leaves the edge weight (2/S²) Σ_{far k} Σ_j Π_x G_x[j, k]. Each pick minimises
+    it, and its logarithm is the score. A pick costs O(points · S² · classes) at any batch size.
+
+    If no pair is far, the source's scores all vanish. We warn, and count every pair as far.
+    """
+    edges = _Edges(pool, n, reference, tau)
+    picks: list[int] = []
+    scores = []
+    for _ in range(n):
+        left = edges.left_by_each_point()
+        left[picks] = np.inf
+        picks.append(int(highest(-left, 1)[0]))
+        scores.append(edges.cut(picks[-1]))
+        if progress:
+            progress(len(picks))
+    return Selection(np.array(picks), np.array(scores))
+
+
+def power_balance(pool: ArrayLike, n: int, *, reference: ArrayLike, tau: float, seed: int = 0) -> Selection:
+    """Sample ``n`` points without replacement, in proportion to the weight that each alone removes, its score."""
+    edges = _Edges(pool, n, reference, tau)
+    return probabilities.in_proportion(math.exp(edges.log_weight) * (1 - edges.left_by_each_point()), n, seed)
+
+
+class _Edges:
+    """The weight Π_x G_x[j, k] of each draw and far pair. It shrinks with every pick, so it is kept with sum one."""
+
+    def __init__(self, pool: ArrayLike, n: int, reference: ArrayLike, tau: float) -> None:
+        self._pool = probabilities.checked(checked_pool(pool, n), "pool")
+        count = len(self._pool)
+        far = _far_pairs(probabilities.checked(checked_draws(reference, "reference"), "reference"), self._pool, tau)
+        self._pairs = tf.constant(np.stack([far, far + count // 2]), tf.int32)
+        self._peaks = [_peaks(chunk, self._pairs) for chunk in probabilities.chunks(self._pool)]
+        self._weights = tf.fill((len(far), count), np.float64(1 / (len(far) * count)))
+        self.log_weight = math.log(2 * len(far) / count)
+
+    def left_by_each_point(self) -> np.ndarray:
+        """As a share of the present weight."""
+        chunks = zip(probabilities.chunks(self._pool), self._peaks, strict=True)
+        return np.concatenate([_left(chunk, peaks, self._weights, self._pairs) for chunk, peaks in chunks] or [[]])
+
+    def cut(self, point: int) -> float:
+        """Add a point to the batch, and return the logarithm of the weight left."""
+        p = tf.constant(self._pool[:, point], tf.float64)
+        ratios = tf.reduce_prod(tf.gather(p / tf.reduce_max(p, axis=1, keepdims=True), self._pairs), axis=0)
+        weights = self._weights * tf.matmul(ratios, p, transpose_b=True)
+        share = tf.reduce_sum(weights)
+        self._weights = tf.math.divide_no_nan(weights, share)
+        self.log_weight += float(tf.math.log(share))
+        return self.log_weight
+
+
+def _far_pairs(reference: np.ndarray, pool: np.ndarray, tau: float) -> np.ndarray:
+    count, points, classes = reference.shape
+    if (count, classes) != pool.shape[::2] or not points:
+        raise ValueError(f"reference has the shape {reference.shape}, which does not match the pool's {pool.shape}")
+    if count % 2:
+        raise ValueError(f"balance pairs the draws, so it needs an even number of them, not {count}")
+    if not isinstance(tau, numbers.Real) or not 0 <= float(tau) <= 1:
+        raise ValueError(f"tau is a share of the reference points, from 0 to 1, not {tau!r}")
+    first, second = np.split(reference.argmax(axis=2), 2)
+    far = np.flatnonzero((first != second).mean(axis=1) > tau)
+    if not far.size:
+        warnings.warn(f"no pair of draws is farther apart than tau = {tau:.3g}: using all pairs", stacklevel=4)
+    return far if far.size else np.arange(count // 2)
+
+
+def _peaks(p: tf.Tensor, pairs: tf.Tensor) -> tf.Tensor:
+    """max p_k · max p_k', ``[far, points]``."""
+    return tf.reduce_prod(tf.gather(tf.reduce_max(p, axis=2), pairs), axis=0)
+
+
+@tf.function(
+    autograph=False, input_signature=[probabilities.DRAWS, _MATRIX, _MATRIX, tf.TensorSpec([2, None], tf.int32)]
+)
+def _left(p: tf.Tensor, peaks: tf.Tensor, weights: tf.Tensor, pairs: tf.Tensor) -> tf.Tensor:
+    rows = tf.reshape(p, [tf.shape(p)[0], -1])  # [S, points · classes]
+    terms = (weights @ rows) * tf.gather(rows, pairs[0]) * tf.gather(rows, pairs[1])
+    by_pair = tf.reduce_sum(tf.reshape(terms, [tf.shape(weights)[0], -1, tf.shape(p)[2]]), axis=2)
+    return tf.reduce_sum(by_pair / peaks, axis=0)

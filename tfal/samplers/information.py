@@ -1,0 +1,93 @@
+"""BALD and its batch forms: the mutual information between labels and the network, in nats."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tfal._checks import whole_number
+from tfal._tensorflow import tf
+from tfal.samplers import probabilities
+from tfal.samplers.checks import checked_pool
+from tfal.samplers.selection import Progress, Selection, highest
+
+_TINY = np.finfo(np.float64).tiny
+
+
+def bald(pool: ArrayLike, n: int) -> Selection:
+    """Pick the ``n`` points whose label tells most about the weights (Houlsby et al., 2011).
+
+    The score is the mutual information H(mean_j p_j) - mean_j H(p_j). Cost O(points · S · classes).
+    """
+    scores = _information(probabilities.checked(checked_pool(pool, n), "pool"))
+    best = highest(scores, n)
+    return Selection(best, scores[best])
+
+
+def power_bald(pool: ArrayLike, n: int, *, seed: int = 0) -> Selection:
+    """Sample ``n`` points without replacement, in proportion to BALD's score (Kirsch et al., 2023)."""
+    return probabilities.in_proportion(_information(probabilities.checked(checked_pool(pool, n), "pool")), n, seed)
+
+
+def batchbald(
+    pool: ArrayLike, n: int, *, seed: int = 0, labellings: int = 10_000, progress: Progress | None = None
+) -> Selection:
+    """Greedily pick the batch whose labels together tell most about the weights (Kirsch et al., 2019).
+
+    The score is H(y_1 … y_b) - Σ_i mean_j H(p_j(· | x_i)) for the batch so far. The joint entropy is exact while
+    the earlier picks have at most ``labellings`` labellings. After that, about that many are sampled afresh for
+    each pick from the joint distribution: all labels of a labelling come from one draw.
+    A pick costs O(points · S · classes · labellings).
+    """
+    p = probabilities.checked(checked_pool(pool, n), "pool")
+    rng, most = np.random.default_rng(whole_number("seed", seed, 0)), whole_number("labellings", labellings, 1)
+    noise = np.concatenate([tf.reduce_mean(_entropy(chunk), 0) for chunk in probabilities.chunks(p)] or [[]])
+    picks: list[int] = []
+    scores = []
+    for _ in range(n):
+        posteriors, shares, so_far = _labellings(p[:, picks].astype(np.float64), most, rng)
+        chunks = probabilities.chunks(p, len(shares))
+        gain = np.concatenate([_next_entropy(chunk, posteriors, shares) for chunk in chunks]) - noise
+        gain[picks] = -np.inf
+        best = int(highest(gain, 1)[0])
+        scores.append(so_far - noise[picks].sum() + gain[best])
+        picks.append(best)
+        if progress:
+            progress(len(picks))
+    return Selection(np.array(picks), np.array(scores))
+
+
+def _entropy(p: tf.Tensor) -> tf.Tensor:
+    return -tf.reduce_sum(p * tf.math.log(p + _TINY), axis=-1)
+
+
+def _information(p: np.ndarray) -> np.ndarray:
+    parts = (_entropy(tf.reduce_mean(c, 0)) - tf.reduce_mean(_entropy(c), 0) for c in probabilities.chunks(p))
+    return np.concatenate([*parts] or [[]])
+
+
+def _labellings(chosen: np.ndarray, most: int, rng: np.random.Generator) -> tuple[tf.Tensor, tf.Tensor, float]:
+    """The draws' posterior ``[M, S]`` under each labelling of the chosen points, its share, and their entropy."""
+    count, points, classes = chosen.shape
+    exact = classes**points <= most
+    if exact:
+        labels = np.indices((classes,) * points).reshape(points, classes**points)
+    else:
+        bounds = chosen.cumsum(axis=2) / chosen.sum(axis=2, keepdims=True)
+        uniform = rng.random((max(most // count, 1), count, points, 1))
+        labels = (uniform >= bounds[..., :-1]).sum(axis=3).reshape(-1, points).T
+    logarithms = np.zeros((labels.shape[1], count))
+    for point, label in enumerate(labels):
+        logarithms += np.log(chosen[:, point] + _TINY).T[label]
+    marginal = tf.reduce_logsumexp(logarithms, axis=1) - np.log(count)
+    shares = tf.exp(marginal) if exact else tf.ones_like(marginal) / len(marginal)
+    return tf.nn.softmax(logarithms), shares, -float(tf.reduce_sum(shares * marginal))
+
+
+@tf.function(
+    autograph=False,
+    input_signature=[probabilities.DRAWS, tf.TensorSpec([None, None], tf.float64), tf.TensorSpec([None], tf.float64)],
+)
+def _next_entropy(p: tf.Tensor, posteriors: tf.Tensor, shares: tf.Tensor) -> tf.Tensor:
+    """H(y | the chosen points' labels) for each point."""
+    predictive = posteriors @ tf.reshape(p, [tf.shape(p)[0], -1])  # [M, points · classes]
+    terms = shares[None] @ (predictive * tf.math.log(predictive + _TINY))
+    return -tf.reduce_sum(tf.reshape(terms, tf.shape(p)[1:]), axis=1)

@@ -2,13 +2,10 @@
 
 import argparse
 import functools
-import threading
-from collections.abc import Callable
 from pathlib import Path
 
 import harness
 import numpy as np
-import psutil
 
 from tfal import samplers
 from tfal.samplers import low_rank, posterior
@@ -41,7 +38,7 @@ def million() -> dict:
     """1,000 picks of 1,000,000, against one NumPy product of the pool with an S x S matrix."""
     pool, labelled = normal_draws(1_000_000)
     select = functools.partial(samplers.gpa, pool, 1000, labelled=labelled)
-    growth = _memory_growth(select)
+    growth = harness.memory_growth(select)
     tuned = harness.measure(select)
     square = labelled[:, :100].copy()
     product = harness.measure(lambda: square @ pool)
@@ -110,17 +107,6 @@ def _plain_updates(pool: np.ndarray, n: int) -> list[int]:
     while len(picks) < n:
         picks += low_rank.run_on_pool(bounds, n - len(picks), 1)[0].tolist()
     return picks
-
-
-def _memory_growth(run: Callable[[], object]) -> int:
-    """Return the largest rise in resident memory while ``run`` works, sampled every two milliseconds."""
-    process, worker = psutil.Process(), threading.Thread(target=run)
-    before = peak = process.memory_info().rss
-    worker.start()
-    while worker.is_alive():
-        peak = max(peak, process.memory_info().rss)
-        worker.join(0.002)
-    return peak - before
 
 
 def main() -> None:

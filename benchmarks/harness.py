@@ -4,11 +4,16 @@ import json
 import os
 import platform
 import subprocess
+import threading
 import time
 from collections.abc import Callable
 from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import psutil
+
+from tfal.reproduce.environment import processor
 
 ONE_THREAD = dict.fromkeys(
     [
@@ -48,15 +53,24 @@ def measure(run: Callable[[], Any], *, repeats: int = 3, warm_up: Callable[[], A
     return Timing(min(times[1:]), times[0], result)
 
 
+def memory_growth(run: Callable[[], object]) -> int:
+    """Return the largest rise in resident memory while ``run`` works, sampled every two milliseconds."""
+    process, worker = psutil.Process(), threading.Thread(target=run)
+    before = peak = process.memory_info().rss
+    worker.start()
+    while worker.is_alive():
+        peak = max(peak, process.memory_info().rss)
+        worker.join(0.002)
+    return peak - before
+
+
 def record(name: str, figures: dict[str, Any], folder: Path = RESULTS) -> None:
     """Print the figures and store them in ``folder/name.json`` with the hardware, versions and commit."""
-    import psutil
-
     git = subprocess.run(["git", "describe", "--always", "--dirty"], cwd=RESULTS.parent, capture_output=True, text=True)
     document = {
         "figures": figures,
         "hardware": {
-            "processor": _processor(),
+            "processor": processor(),
             "cores": os.cpu_count(),
             "memory_gb": round(psutil.virtual_memory().total / 1e9),
             "threads": 1,
@@ -68,10 +82,3 @@ def record(name: str, figures: dict[str, Any], folder: Path = RESULTS) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / f"{name}.json").write_text(json.dumps(document, indent=2) + "\n")
     print(json.dumps({name: figures}, indent=2), flush=True)
-
-
-def _processor() -> str:
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().splitlines() if info.exists() else []
-    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    return next(names, platform.processor() or platform.machine())

@@ -38,7 +38,7 @@ class Molecules:
     gaussians: int = code(25, "distance features", least=2)
     minibatch: int = code(100, "molecules in a training step")
     learning_rate: float = code(1e-4, "of Adam, at the start of each training")
-    schedule: str = code(
+    rate_schedule: str = code(
         "plateau", "the rate falls by a fifth after 25 epochs without gain, or linearly", choices=("plateau", "linear")
     )
     evaluations: int = ours(20, "validation errors taken during each training")
@@ -48,12 +48,12 @@ class Molecules:
 def stages(p: Molecules, seed: int, sampler: str) -> Unit:
     """The last of a run's chain of units. The first training is the same for all samplers."""
     network = {"features": p.features, "interactions": p.interactions, "cutoff": p.cutoff, "gaussians": p.gaussians}
-    training = {"learning_rate": p.learning_rate, "decay": p.schedule == "linear", "rate": p.dropout_rate}
+    training = {"learning_rate": p.learning_rate, "decay": p.rate_schedule == "linear", "rate": p.dropout_rate}
     common = {
         "data": plans.data("qm9", p.labels, pool=p.pool, picks=p.rounds * p.per_round, validation=p.validation),
         "model": {"name": "SchNet", **network, **training},
         "fit": {"epochs": p.epochs, "batch_size": p.minibatch},
-        "plateau": p.schedule == "plateau",
+        "plateau": p.rate_schedule == "plateau",
         "evaluate_every": math.ceil(p.epochs / p.evaluations),
     }
     options = {"n_draws": p.n_draws, "noise_variance": p.noise_variance, "batch_size": p.gpa_batch}
@@ -121,7 +121,7 @@ DESKTOP = {
     "epochs": 100,
     "minibatch": 32,
     "learning_rate": 1e-3,
-    "schedule": "linear",
+    "rate_schedule": "linear",
     "evaluations": 5,
 }
 QUICK = {"seeds": 2, "labels": 250, "per_round": 250, "pool": 3000, "validation": 1000, "epochs": 8, "features": 32}

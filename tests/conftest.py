@@ -14,6 +14,7 @@ os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1", OPENBL
 def offline(tmp_path_factory):
     """No test sees the user's cache or the publisher. An address without a host cannot be requested."""
     os.environ.update(TFAL_CACHE=str(tmp_path_factory.mktemp("cache")), TFAL_AIRLINE_URL="http://")
+    os.environ["TFAL_IMAGES_URL"] = "http://"
     if os.environ.get("TFAL_DATA"):
         os.environ["TFAL_DATA"] = str(Path(os.environ["TFAL_DATA"]).resolve())
 

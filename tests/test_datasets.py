@@ -3,6 +3,7 @@
 import hashlib
 import http.server
 import io
+import re
 import threading
 import zipfile
 
@@ -63,10 +64,10 @@ def test_housing_is_the_published_table_with_the_authors_split():
 
 def test_airline_is_downloaded_once_and_split_by_month(publisher, capsys):
     assert main(["data", "status"]) == 0
-    assert capsys.readouterr().out.count("missing") == 5
+    assert len(re.findall("airline.*missing", capsys.readouterr().out)) == 5
     assert main(["data", "download", "airline"]) == 0
     printed = capsys.readouterr()
-    assert (printed.out.count("present,"), "100%" in printed.err) == (5, True)
+    assert (len(re.findall("airline.*present,", printed.out)), "100%" in printed.err) == (5, True)
     split = airline.load()
     assert len(publisher.requests) == 5
     assert (set(split.x_train[:, 1]), set(split.x_validation[:, 1])) == ({1, 2, 3, 4}, {5})

@@ -1,4 +1,8 @@
 import itertools
+import json
+import math
+from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,7 +10,7 @@ from scipy.special import softmax
 from scipy.stats import entropy
 
 from tfal import samplers
-from tfal.samplers import classification
+from tfal.samplers import probabilities as chunking
 
 
 def probabilities(seed, draws=6, points=9, classes=3):
@@ -25,7 +29,7 @@ def weight_left(p, batch, far):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_balance_equals_enumeration_of_the_batch_formula(seed, monkeypatch):
-    monkeypatch.setattr(classification, "_CHUNK_NUMBERS", 40)
+    monkeypatch.setattr(chunking, "_CHUNK_NUMBERS", 40)
     pool, reference = probabilities(seed), probabilities(seed + 10, points=50)
     distance = (reference[:3].argmax(2) != reference[3:].argmax(2)).mean(axis=1)
     tau = distance.min()
@@ -37,8 +41,45 @@ def test_balance_equals_enumeration_of_the_batch_formula(seed, monkeypatch):
         batch.append(index)
 
 
+def algorithm_1(p, reference, tau):
+    """The poster's Δ(x), line by line."""
+    pairs, gains = len(p) // 2, np.zeros(p.shape[1])
+    far = [np.mean(reference[k].argmax(1) != reference[pairs + k].argmax(1)) > tau for k in range(pairs)]
+    for x, y, k in itertools.product(range(p.shape[1]), range(p.shape[2]), range(pairs)):
+        if far[k]:
+            first, second = (p[j, x, y] / p[j, x].max() for j in (k, pairs + k))
+            gains[x] += p[:, x, y].mean() * (1 - first * second) / pairs
+    return gains, np.mean(far)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_pick_is_algorithm_1(seed):
+    pool, reference = probabilities(seed, 10), probabilities(seed + 10, 10, points=30)
+    gains, share = algorithm_1(pool, reference, 0.66)
+    assert 0 < share < 1
+    selection = samplers.balance(pool, 1, reference=reference, tau=0.66)
+    assert (selection.indices[0], share - np.exp(selection.scores[0])) == (gains.argmax(), pytest.approx(gains.max()))
+    sampled = samplers.power_balance(pool, 9, reference=reference, tau=0.66)
+    np.testing.assert_allclose(sampled.scores, gains[sampled.indices])
+
+
+def test_forty_picks_agree_with_exact_fractions():
+    pool = probabilities(0, draws=4, points=50, classes=5)
+    p = np.vectorize(Fraction, [object])(pool)
+    ratios = p / p.max(axis=2, keepdims=True)
+    factors = [p[:, x] @ (ratios[:2, x] * ratios[2:, x]).T for x in range(50)]
+    selection, product, rest = samplers.balance(pool, 40, reference=pool, tau=0.0), Fraction(1, 8), list(range(50))
+    rounded = np.vectorize(lambda value: value.limit_denominator(10**120), [object])
+    for index, score in zip(selection.indices, selection.scores, strict=True):
+        assert index == min(rest, key=lambda x: (product * factors[x]).sum())
+        product = rounded(product * factors[index])
+        rest.remove(index)
+        assert score == pytest.approx(math.log(product.sum()), rel=1e-12)
+    assert 1 - math.exp(selection.scores[-1]) == 1
+
+
 def test_balance_keeps_ranking_where_the_weight_would_underflow():
-    pool = probabilities(0, draws=4, points=1500, classes=20)
+    pool = probabilities(0, draws=4, points=800, classes=20)
     selection = samplers.balance(pool, 700, reference=pool, tau=0.0)
     assert selection.scores[-1] < -800
     assert np.all(np.diff(selection.scores) < 0)
@@ -58,6 +99,52 @@ def test_bald_is_the_mutual_information():
     selection = samplers.bald(pool, 9)
     assert list(selection.indices) == list(np.argsort(-expected))
     np.testing.assert_allclose(selection.scores, expected[selection.indices])
+
+
+def joint_information(p, batch):
+    joint = [p[:, batch, y].prod(axis=1).mean() for y in itertools.product(range(p.shape[2]), repeat=len(batch))]
+    return entropy(joint) - entropy(p[:, batch], axis=2).mean(axis=0).sum()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_batchbald_is_greedy_in_the_joint_information(seed, monkeypatch):
+    monkeypatch.setattr(chunking, "_CHUNK_NUMBERS", 40)
+    pool = probabilities(seed)
+    pool[:, 2] = np.eye(3)[[0, 1, 1, 0, 0, 1]]
+    selection, batch = samplers.batchbald(pool, 4), []
+    for index, score in zip(selection.indices, selection.scores, strict=True):
+        values = [-np.inf if i in batch else joint_information(pool, [*batch, i]) for i in range(9)]
+        assert (index, score) == (np.argmax(values), pytest.approx(max(values)))
+        batch.append(index)
+
+
+@pytest.mark.parametrize("case", json.loads(Path(__file__).with_name("redux_picks.json").read_text()))
+def test_batchbald_has_the_recorded_picks_and_scores_of_batchbald_redux(case):
+    pool = softmax(2 * np.random.RandomState(case["seed"]).normal(size=case["shape"]), axis=2)
+    selection = samplers.batchbald(pool, len(case["picks"]))
+    assert list(selection.indices) == case["picks"]
+    np.testing.assert_allclose(selection.scores, case["scores"], rtol=1e-9)
+
+
+def test_sampled_labellings_come_from_the_joint_distribution():
+    """On copies of one point, labels drawn from their own marginals would give far too much."""
+    pool = np.repeat(probabilities(3, 10, 1, 4), 7, axis=1)
+    exact = samplers.batchbald(pool, 7).scores[-1]
+    sampled = [samplers.batchbald(pool, 7, labellings=1000, seed=seed).scores[-1] for seed in range(8)]
+    assert len(set(sampled)) == 8
+    assert np.mean(sampled) == pytest.approx(exact, abs=0.05)
+
+
+def test_power_sampling_is_in_proportion_to_the_score():
+    scores = np.array([0.1, 0.0, 0.3, 0.6])
+    firsts = [chunking.in_proportion(scores, 2, seed).indices[0] for seed in range(2000)]
+    np.testing.assert_allclose(np.bincount(firsts) / 2000, scores, atol=0.03)
+    pool = probabilities(1)
+    sampled, ranked = samplers.power_bald(pool, 9, seed=1), samplers.bald(pool, 9)
+    assert dict(zip(sampled.indices, sampled.scores, strict=True)) == dict(
+        zip(ranked.indices, ranked.scores, strict=True)
+    )
+    assert list(sampled.indices) != list(ranked.indices)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from tfal import samplers
 from tfal._tensorflow import tf
 
 EXPORTED = [name for name in samplers.__all__ if name != "Selection"]
-ON_PROBABILITIES = [name for name in EXPORTED if name in ("balance", "bald", "batchbald")]
+ON_PROBABILITIES = [name for name in EXPORTED if name.endswith(("balance", "bald"))]
 NAMES = [name for name in EXPORTED if name not in ON_PROBABILITIES]
 POOL, LABELLED = normal(0, 8, 30), normal(1, 8, 5)
 PROBABILITIES = np.random.default_rng(0).dirichlet(np.ones(3), (8, 30))
@@ -25,7 +25,7 @@ def taking(argument):
 def call(name, pool=POOL, n=6, **options):
     if name == "infogain":
         options.setdefault("noise_variance", 0.1)
-    if name == "balance":
+    if name.endswith("balance"):
         options = {"reference": PROBABILITIES, "tau": 0.1} | options
     return getattr(samplers, name)(pool, n, **options)
 

@@ -77,7 +77,7 @@ class ImageNetwork(keras.Model):
             if i:
                 kernel = tf.gather(kernel, kept[i], axis=-2)
             else:  # Gathering the shared input's channels would cost more than it saves.
-                kernel *= tf.reduce_sum(tf.one_hot(kept[0], self.widths[0]), axis=0)[:, None]
+                kernel = kernel * tf.reduce_sum(tf.one_hot(kept[0], self.widths[0]), axis=0)[:, None]
             return factor * tf.gather(kernel, kept[i + 1], axis=-1), tf.gather(layer.bias, kept[i + 1])
 
         for i, stage in enumerate(self.stages[1:]):

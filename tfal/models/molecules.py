@@ -14,12 +14,16 @@ Integers = NDArray[np.int32]
 
 
 class Batch(NamedTuple):
-    """The atoms of some molecules, and each pair within the cutoff, once."""
+    """The atoms of some molecules, and each pair within the cutoff, once.
+
+    The pairs ascend by ``first``, and ``by_second`` is the order in which they ascend by ``second``.
+    """
 
     element: Integers
     molecule: Integers
     first: Integers
     second: Integers
+    by_second: Integers
     distance: NDArray[np.float32]
 
 
@@ -66,7 +70,8 @@ class Graphs:
         shift = np.repeat(np.cumsum(sizes) - sizes, counts).astype(np.int32)
         molecule = np.repeat(np.arange(len(rows), dtype=np.int32), sizes)
         first, second = self._first[pairs] + shift, self._second[pairs] + shift
-        return Batch(self._elements[atoms], molecule, first, second, self._distances[pairs])
+        by_second = np.argsort(second, kind="stable").astype(np.int32)
+        return Batch(self._elements[atoms], molecule, first, second, by_second, self._distances[pairs])
 
 
 def _ranges(starts: NDArray[np.intp], counts: NDArray[np.intp]) -> NDArray[np.intp]:

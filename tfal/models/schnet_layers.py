@@ -4,6 +4,7 @@ A filter depends on one distance only. So its network is evaluated at a few Cheb
 and one matrix product interpolates it to all pairs. Each pair appears once and serves both of its atoms.
 """
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -16,15 +17,19 @@ from tfal.models.molecules import ELEMENTS
 
 NODES_A_GAUSSIAN = 3
 
-_BATCH = [*[tf.TensorSpec([None], tf.int32)] * 4, tf.TensorSpec([None], tf.float32)]
+_BATCH = [*[tf.TensorSpec([None], tf.int32)] * 5, tf.TensorSpec([None], tf.float32)]
 
 
 def shifted_softplus(x: tf.Tensor) -> tf.Tensor:
     return tf.nn.softplus(x) - math.log(2)
 
 
-def convolve(features: tf.Tensor, filters: tf.Tensor, first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
+def convolve(features: tf.Tensor, filters: tf.Tensor, batch: Sequence[tf.Tensor]) -> tf.Tensor:
     """Σ_j features_j ⊙ filter_ij for each atom i. It is its own adjoint in the features."""
+    _, _, first, second, by_second, _ = batch
+    # Sums over sorted segments are several times faster than unsorted ones.
+    to_first = {"indices": tf.range(tf.size(first)), "segment_ids": first}
+    to_second = {"indices": by_second, "segment_ids": tf.gather(second, by_second)}
 
     def ends(values: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         return tf.gather(values, first), tf.gather(values, second)
@@ -32,8 +37,8 @@ def convolve(features: tf.Tensor, filters: tf.Tensor, first: tf.Tensor, second: 
     @tf.custom_gradient
     def with_gradient(h: tf.Tensor, w: tf.Tensor) -> Any:
         def exchange(at_first: tf.Tensor, at_second: tf.Tensor) -> tf.Tensor:
-            add_up, atoms = tf.math.unsorted_segment_sum, tf.shape(h)[0]
-            return add_up(w * at_second, first, atoms) + add_up(w * at_first, second, atoms)
+            add_up = functools.partial(tf.sparse.segment_sum, num_segments=tf.shape(h)[0])
+            return tf.ensure_shape(add_up(w * at_second, **to_first) + add_up(w * at_first, **to_second), h.shape)
 
         def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
             up_first, up_second = ends(upstream)
@@ -95,20 +100,20 @@ class SchNetwork(keras.Model):
 
     def _shared(self, batch: Sequence[tf.Tensor]) -> tuple[tf.Tensor, tf.Tensor, list[tf.Tensor]]:
         """All that precedes the first dropout: the embeddings, the first block's hidden layer and the filters."""
-        element, _, first, second, distance = batch
+        element, *_, distance = batch
         angle = tf.acos(tf.clip_by_value(2 * distance / self._cutoff - 1, -1, 1))
         chebyshev = tf.cos(angle[:, None] * self._degrees)  # [pairs, nodes]
         at_nodes = (block.filter_output(block.filter_hidden(self._gaussians_at_nodes)) for block in self.blocks)
         filters = [chebyshev @ (self._to_coefficients @ values) for values in at_nodes]
         x, block = self.embedding(element), self.blocks[0]
-        return x, block.hidden(convolve(block.mix(x), filters[0], first, second)), filters
+        return x, block.hidden(convolve(block.mix(x), filters[0], batch)), filters
 
     def _finish(
         self, batch: Sequence[tf.Tensor], x: tf.Tensor, hidden: tf.Tensor, filters: list[tf.Tensor], masks: Any
     ) -> tf.Tensor:
-        _, molecule, first, second, _ = batch
+        molecule = batch[1]
         for i, block in enumerate(self.blocks):
             if i:
-                hidden = block.hidden(convolve(block.mix(x), filters[i], first, second))
+                hidden = block.hidden(convolve(block.mix(x), filters[i], batch))
             x += block.update(hidden * masks[i])
         return tf.math.unsorted_segment_sum(self.head_output(self.head_hidden(x))[:, 0], molecule, molecule[-1] + 1)

@@ -17,7 +17,13 @@ def stage(task: Task) -> Result:
         options = task["sampler_options"]
         if "tau" in rules.OPTIONS[task["sampler"]]:
             options = options | {"reference": task.more["x_reference"], "validation": validation}
-        learner = task.resumed(task.model(), task["sampler"], options)
+        rule = rules.Rule(task["sampler"], options)
+
+        def sampler(model: Any, x_candidates: Any, x_labelled: Any, n: int, _: int) -> Any:
+            """Seeded by the count of labels, so that checkpoints do not change the run."""
+            return rule(model, x_candidates, x_labelled, n, task.seed * 1_000_003 + len(x_labelled))
+
+        learner = task.resumed(task.model(), sampler)
     else:
         learner = task.learner()
     learner.fit_options = task["fit"] | {"validation": validation, "restart": True}

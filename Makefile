@@ -31,5 +31,5 @@ $(BIN)/python:
 	@touch $@
 
 .venv/installed-for-tests: .venv/installed
-	$(INSTALL) '.[test,benchmark,dask,parquet,qm9]'
+	$(INSTALL) '.[test,benchmark,dask,notebooks,parquet,qm9]'
 	@touch $@

@@ -72,7 +72,6 @@ modes. With `--fixture` the command remakes the recorded picks that the tests us
 
 def gpa() -> str:
     dense, million = figures("gpa_dense"), figures("gpa_million")
-    equal = figures("gpa_near_equal") if "gpa_near_equal" in STORED else {}
     cases = [
         ("250 of 5,000", dense, "algorithm_4", "algorithm 4, dense"),
         (
@@ -83,7 +82,7 @@ def gpa() -> str:
         ),
         *(
             (f"250 of 100,000, {n.replace('_', ' ')}", f, "plain_low_rank", "plain low-rank updates")
-            for n, f in equal.items()
+            for n, f in figures("gpa_near_equal").items()
         ),
     ]
     rows = [
@@ -145,6 +144,55 @@ The pool is Housing's rows, repeated with jitter. Memory is the whole process's,
 {markdown(["sampler", "pool", "time (s)", "peak memory (GB)"], rows)}"""
 
 
+def balance() -> str:
+    peer, sizes, memory = (figures("balance")[part] for part in ("redux", "batch_sizes", "memory"))
+    rows = [row(f"{int(n):,}", seconds, 1e3 * seconds / int(n)) for n, seconds in sizes.items()]
+    return f"""## `balance`
+
+`python benchmarks/balance_speed.py --peer-python PATH`, on the softmax of normal numbers: 100 pairs, all of them far,
+2,000 points and 10 classes. Ten picks take {number(peer["balance"]["seconds"])} s. batchbald_redux's BatchBALD, with
+10,000 labellings in float64, takes {peer["batchbald_redux_seconds"]:.0f} s on the same pool, which is
+{peer["speed_up"]:.0f} times as long. The two are different rules, so their picks differ.
+
+{markdown(["batch size", "time (s)", "a pick (ms)"], rows)}
+
+With 40,000 points and 62 classes in float32 ({memory["gigabytes"]:.1f} GB), the peak memory is
+{memory["peak_memory_over_probabilities_including_them"]:.2f} times the probabilities', those included."""
+
+
+def solver() -> str:
+    f = figures("satellite_solver")
+    rows = [
+        row(title, 1e3 * f[name]["seconds_a_state"], f[name]["value_error"], f[name]["gradient_error"])
+        for name, title in (("tfal", "`satellite.solve`"), ("plain", "plain time marching"))
+    ]
+    return f"""## The satellite's solver
+
+`python benchmarks/satellite_solver.py`: {f["states"]} uniform states, both ways at a tolerance of 10⁻⁵. The plain way
+has 13 equations, eight horizons and no Jacobians, and takes
+{f["plain"]["seconds_a_state"] / f["tfal"]["seconds_a_state"]:.1f} times as long. Errors are the largest relative ones,
+against `solve` at a tolerance of 10⁻⁸.
+
+{markdown(["", "a state (ms)", "error of V", "error of ∇V"], rows)}"""
+
+
+def schnet() -> str:
+    f = figures("schnet_training")
+    rows = []
+    for case in f["cases"].values():
+        ours, plain = (1e3 * case[name]["seconds"] / f["molecules"] for name in ("tfal", "plain"))
+        first = case["tfal"]["first_call_seconds"] - case["tfal"]["seconds"]
+        rows.append(row(case["features"], case["batch_size"], ours, plain, plain / ours, first))
+    header = ["features", "batch", "tfal (ms a molecule)", "straightforward (ms)", "ratio", "tfal's tracing (s)"]
+    return f"""## SchNet
+
+`python benchmarks/schnet_training.py`: an epoch on {f["molecules"]:,} random molecules of QM9, with 3 interactions and
+a cutoff of 5 Å. The straightforward edge-list network has the same layers and Adam in one graph, and runs the filter
+network on every directed edge. Only tfal's time includes making the edge lists.
+
+{markdown(header, rows)}"""
+
+
 def suggest() -> str:
     f = figures("suggest")
     rows = [row(f"{c['pool']:,}", c["seconds"], c["peak_memory_mb"] / 1e3) for c in (f["base"], f["tenfold"])]
@@ -193,17 +241,20 @@ labels on; with fewer, it is not clearly better than a constant.
 
 
 def page() -> str:
-    """A section appears once its figures are stored."""
-    sections = {
-        "training": training,
-        "bmdal_gpa_1000": peers,
-        "gpa_dense": gpa,
-        "gpa_batch_size": batch_size,
-        "large_pool": large_pool,
-        "suggest": suggest,
-        "small_labels": small_labels,
-    }
-    return "\n\n".join([introduction(), *(section() for name, section in sections.items() if name in STORED)]) + "\n"
+    sections = (
+        introduction,
+        training,
+        peers,
+        gpa,
+        batch_size,
+        large_pool,
+        balance,
+        solver,
+        schnet,
+        suggest,
+        small_labels,
+    )
+    return "\n\n".join(section() for section in sections) + "\n"
 
 
 if __name__ == "__main__":

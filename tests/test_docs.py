@@ -1,8 +1,12 @@
+import inspect
 import re
 import runpy
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
+
+import tfal
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -15,6 +19,27 @@ def test_links_lead_somewhere_and_python_examples_run(page, tmp_path, monkeypatc
     assert [link for link in links if not (page.parent / link).exists()] == []
     monkeypatch.chdir(tmp_path)
     exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
+
+
+def test_the_map_of_the_sources_names_real_code_and_tests():
+    rows = re.findall(r"\| `([\w.]+)` \| `(test_\w+)` \|", (ROOT / "docs/sources.md").read_text(encoding="utf-8"))
+    tests = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("tests/**/test_*.py"))
+    assert len(rows) > 20
+    assert [row for row in rows if not callable(resolve_name(f"tfal.{row[0]}")) or f"def {row[1]}(" not in tests] == []
+
+
+def test_the_api_reference_has_every_public_name_and_each_samplers_arguments():
+    page = (ROOT / "docs/api.md").read_text(encoding="utf-8")
+    names = [name for module in (tfal, tfal.samplers, tfal.models, tfal.datasets) for name in module.__all__]
+    assert [name for name in names if f"`{name}`" not in page] == []
+    for name in set(tfal.samplers.__all__) - {"Selection"}:
+        listed = re.search(rf"^\|[^|]*`{name}`[^|]*\|(.*)\|$", page, re.MULTILINE)[1]
+        keywords = list(inspect.signature(getattr(tfal.samplers, name)).parameters.values())[2:]
+        assert re.findall("`(.*?)`", listed) == [str(p.replace(annotation=p.empty)) for p in keywords]
+
+
+def test_the_citation_has_the_present_version():
+    assert f"\nversion: {tfal.__version__}\n" in (ROOT / "CITATION.cff").read_text(encoding="utf-8")
 
 
 def test_the_benchmark_page_follows_from_the_stored_figures():

@@ -111,7 +111,7 @@ def test_vgg16_with_random_weights_trains_and_gives_joint_draws():
         (lambda: new().fit(X, Y + 1), "none of the classes"),
         (lambda: new().fit(X, Y[:5]), "90 images"),
         (lambda: new().fit(X[:, :4, :4], Y), "do not fit"),
-        (lambda: new().fit(np.where(X == X[7, 0, 0], np.nan, X), Y), "image 7"),
+        (lambda: new().fit(np.where(X[7, 0, 0] == X, np.nan, X), Y), "image 7"),
         (lambda: new().predict(X), "not been trained"),
         (lambda: models.ImageClassifier(3, "resnet"), "blocks"),
     ],

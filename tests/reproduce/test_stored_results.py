@@ -16,12 +16,19 @@ STORED = [item for item in items.catalogue().values() if Record.read(item)]
 
 
 @pytest.mark.parametrize("item", STORED, ids=lambda item: item.name)
-def test_each_stored_item_has_its_present_full_protocol(item):
+def test_each_stored_item_has_its_present_protocol(item):
     record = Record.read(item)
+    present = item.at(record.manifest["scale"], {}).protocol
     assert record.has_verdicts
-    assert items.digest(record.manifest["protocol"]) == items.digest(protocol.values(item.protocol))
-    assert record.table["seed"].nunique() == item.protocol.seeds
+    assert items.digest(record.manifest["protocol"]) == items.digest(protocol.values(present))
+    assert record.table["seed"].nunique() == present.seeds
     assert all(len(each["commit"]) == 40 for each in record.manifest["environments"])
+
+
+def test_every_figure_and_table_of_the_thesis_is_an_item_and_all_that_two_cores_can_run_are_stored():
+    names = [name.partition("-")[0] for name in items.catalogue()]
+    assert (names.count("fig"), names.count("table")) == (22, 11)
+    assert [item.name for item in items.catalogue().values() if not item.desktop and item not in STORED] == []
 
 
 def test_the_claims_and_the_report_follow_from_the_stored_numbers():

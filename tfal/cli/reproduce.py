@@ -13,7 +13,7 @@ from tfal.reproduce import items, listing, protocol
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser(
         "reproduce",
-        help="regenerate figures and tables of the thesis",
+        help="regenerate figures and tables of the thesis and the poster",
         description="Regenerate figures and tables from real data. Repeat a command to continue it after a stop.",
     )
     add = parser.add_argument
@@ -21,7 +21,7 @@ def add_parser(commands: Any) -> None:
     add(
         "--scale",
         choices=items.SCALES,
-        help="quick (the default) takes minutes; full is the source's protocol",
+        help="quick (the default) takes minutes; full is the source's protocol; desktop stands in where that needs a GPU",
     )
     add(
         "--set",

@@ -1,4 +1,4 @@
-"""Optimal attitude control of a rigid satellite (Kang and Wilcox, 2017): a label is one boundary-value problem.
+"""Optimal attitude control of a rigid satellite (Kang and Wilcox, 2016): a label is one boundary-value problem.
 
 A state is three Euler angles in radians and three angular velocities. Its label is the least cost V of steering
 the satellite towards rest, and V's gradient.

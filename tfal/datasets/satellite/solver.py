@@ -59,7 +59,7 @@ def from_linearised(state: Array) -> Any:
 
 
 def by_time_marching(state: Array) -> Any:
-    """Lengthen the horizon in stages, each starting from the last one's path (Kang and Wilcox, 2017)."""
+    """Lengthen the horizon in stages, each starting from the last one's path (Kang and Wilcox, 2016)."""
     times, guess, path = np.zeros(1), np.r_[state, np.zeros(6)][:, None], None
     for stage in range(1, _STAGES + 1):
         times, guess = np.r_[times, dynamics.HORIZON * stage / _STAGES], np.c_[guess, guess[:, -1]]

@@ -9,7 +9,7 @@ figure: .venv/installed
 	$(BIN)/tfal reproduce fig-6.9
 
 test: .venv/installed-for-tests
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

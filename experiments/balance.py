@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from tfal import plots, rules, simulation
+from tfal import plots, rules
 from tfal.cli.reproduce import script
 from tfal.datasets.images import CLASSES
 from tfal.reproduce import plans
@@ -44,7 +44,7 @@ class Digits:
     pool: int = code(40_000, "unlabelled images before any repeats, or all that there are")
     validation: int = code(10_000, "images that stop the training and anneal the threshold")
     reference: int = code(10_000, "unlabelled images on which two networks are compared")
-    test: int = code(120_000, "test images, or all that there are")
+    test: int = ours(120_000, "test images, or all that there are; the authors take all")
     test_draws: int = code(100, "draws averaged in the test; 0 turns dropout off", least=0)
     backbone: str = code("own", "convolutions as below, or VGG-16", choices=("own", "vgg16", "vgg16-random"))
     channels: tuple[int, ...] = code((32, 64), "of each convolution")
@@ -76,19 +76,21 @@ Fashion = variant(
     examples=20_224,
 )
 Letters = plans.overridden(
-    variant(Fashion, per_round=5, rounds=120, pairs=10, test_draws=10, pool=400_000),
+    variant(Fashion, per_round=5, rounds=120, pairs=10, test_draws=10),
+    pool=ours(400_000, "unlabelled images, or all that there are; the authors take all"),
     per_class=ours(1, "initial labels of each class; the authors' scripts seem to have none"),
 )
 Balanced = variant(Letters, dataset="emnist-balanced", validation=18_800, reference=18_800)
 Merged = variant(Letters, dataset="emnist-bymerge", validation=180_000, reference=180_000)
 Objects = variant(
-    Digits(),
+    plans.overridden(Digits(), examples=ours(4096, "images in an epoch, as for MNIST")),
     **{"dataset": "cinic-10", "per_class": 20, "rounds": 140, "pairs": 50, "test_draws": 50, "pool": 120_000},
     **{"validation": 20_000, "reference": 40_000, "backbone": "vgg16", "dense": 512},
     **{"learning_rate": 1e-4, "minibatch": 128},
 )
 LargeBatch = plans.overridden(
-    variant(Digits(), repeats=3),
+    Digits(),
+    repeats=ours(3, "noisy copies of the pool; 0 is the plain pool", least=0),
     per_round=ours(200, "the batch size B"),
     rounds=ours(4, "active learning rounds"),
     samplers=ours(("random", "power_bald", "power_balance", "balance"), "compared", choices=SAMPLERS),
@@ -166,7 +168,7 @@ def labels_to_90(table: Any, sampler: str) -> Any:
     """For each seed; a run that never gets there counts as its last round."""
 
     def needed(run: Any) -> float:
-        return min(simulation.labels_to_reach(run["labels"], -run["accuracy"], -0.9), run["labels"].max())
+        return min([*run["labels"][run["accuracy"] >= 0.9], run["labels"].max()])
 
     return where(table, sampler=sampler).groupby("seed")[["labels", "accuracy"]].apply(needed).to_numpy().ravel()
 
@@ -174,7 +176,12 @@ def labels_to_90(table: Any, sampler: str) -> Any:
 def repeated_claims(table: Any) -> Iterator[Claim]:
     yield from leads(table)
     for sampler, (labels, *accuracies) in LOGGED.items():
-        yield near(f"{sampler}: labels to 90% accuracy", labels, labels_to_90(table, sampler), labels / 4)
+        yield near(
+            f"{sampler}: labels to 90% accuracy, or all if it never gets there",
+            labels,
+            labels_to_90(table, sampler),
+            labels / 4,
+        )
         for count, accuracy in zip((100, 200, 290), accuracies, strict=True):
             found = by_seed(table, "accuracy", sampler=sampler, labels=count)
             yield near(f"{sampler}: accuracy at {count} labels", accuracy, found, 0.02)
@@ -205,6 +212,7 @@ LETTERS = FASHION | {"pairs": 10, "rounds": 60}
 QUICK = {"seeds": 1, "rounds": 5, "pairs": 10, "pool": 1500, "validation": 500, "reference": 500, "epochs": 5}
 CURVES = "B = {per_round}, K = {pairs}, a pool of up to {pool}. Lines: mean of {seeds} seeds. Bands: least to greatest."
 STAND_IN = "Below full scale this runs on {1}, not on {0}."
+NO_BATCH_NORM = " At full scale the network is Keras's VGG-16, which lacks the authors' batch normalisation."
 
 
 def panel(
@@ -226,13 +234,14 @@ def panel(
         functools.partial(show, metric=metric),
         claims or functools.partial(leads, metric=metric),
         CURVES + " F1 is macro-averaged over the classes." * (metric == "f1"),
-        STAND_IN.format(*stand_in) if stand_in else "",
+        (STAND_IN.format(*stand_in) if stand_in else "") + NO_BATCH_NORM * (protocol.backbone == "vgg16"),
         desktop,
     )
 
 
 def repeated(name: str, title: str, repeats: int, **options: Any) -> Item:
-    return panel(name, title, variant(Digits(), repeats=repeats, rounds=27), DESKTOP | {"pool": 4000}, **options)
+    protocol = plans.overridden(variant(Digits(), repeats=repeats), rounds=code(27, "as in the authors' logs"))
+    return panel(name, title, protocol, DESKTOP | {"pool": 4000}, **options)
 
 
 Sequential = variant(Digits(), per_round=1, rounds=260, samplers=("random", "bald", "balance"))

@@ -108,6 +108,9 @@ def claims(table: Any) -> Iterator[Claim]:
     yield above("GPA ends at a lower validation MAE than random (gain, %)", gain["mae"])
     yield near("GPA's gain in validation MAE is about 15%", 15, gain["mae"], 7.5)
     yield near("GPA's gain in validation MSE is 48%", 48, gain["mse"], 24)
+    late = table[table["epoch"] > table["epoch"].max() * 800 / 1400]
+    lead = by_seed(late, "mae", sampler="random") - by_seed(late, "mae", sampler="gpa")
+    yield above("GPA leads after 800 of 1,400 epochs (mean lead in MAE over that part of the run, kcal/mol)", lead)
     random, gpa = (final("mse", sampler) / final("train_mse", sampler) for sampler in PUBLISHED)
     yield above("Random overfits more than GPA (ratio of their validation to training MSE)", random / gpa, 1, "4.8")
     starts = table[table["epoch"].isin(table.groupby("labels")["epoch"].min().iloc[1:])]
@@ -136,8 +139,9 @@ ITEMS = [
         plan,
         show,
         claims,
-        "{features} features and {epochs} epochs a round; the thesis has 128 and 200. Each round adds {per_round} "
-        "molecules. Lines: mean of {seeds} seeds, not smoothed. Bands: least to greatest.",
+        "{features} features; {epochs} epochs a round in batches of {minibatch}, from the rate {learning_rate} "
+        "({rate_schedule}). Full scale has 128, 200, 100 and 0.0001 (plateau). "
+        "Lines: mean of {seeds} seeds, not smoothed. Bands: least to greatest.",
         desktop=DESKTOP,
     )
 ]

@@ -60,7 +60,7 @@ APPENDIX_SEEDS = ours(2, "runs; the appendix's counts end in .5, so they are no 
 
 
 def appendix(*sequences: str, **more: Any) -> Any:
-    chosen = thesis(sequences, "of states", choices=SEQUENCES)
+    chosen = thesis((*sequences, "uniform"), "of states, with uniform ones to compare", choices=SEQUENCES)
     return plans.overridden(Fixed(), seeds=APPENDIX_SEEDS, sequences=chosen, **more)
 
 
@@ -78,7 +78,11 @@ class Feedback(Fixed):
 def plan(p: Fixed, seed: int, parts: tuple[str, ...] = ("round",)) -> Iterator[Unit]:
     adaptive = {"tolerance": p.size_tolerance, "subset": p.size_subset}
     schedule = {"factor": p.factor} if p.schedule == "fixed" else adaptive
-    most = int(p.labels * max(2, p.factor) ** p.rounds) + 200
+    # Room for the picks and for failed solves. A short run has room to double, whatever its schedule.
+    growth = 2 if p.schedule == "adaptive" else max(p.factor, 2 ** (4 / max(p.rounds, 4)))
+    most = int(p.labels * min(growth, 100) ** min(p.rounds, 100)) + 200
+    if most * p.candidates > 2**20 or max(p.rounds, growth) > 100:
+        raise ValueError("a run may have at most 100 rounds and 2²⁰ candidates: lower rounds, factor or candidates")
     model = {"name": "ValueNet", "hidden": p.hidden, "gradient_weight": p.gradient_weight, "rate": p.dropout_rate}
     for sequence in p.sequences:
         data = plans.data("satellite", p.labels, pool=p.labels + 200, validation=p.validation) | {"sequence": sequence}
@@ -110,9 +114,9 @@ def final(table: Any, sampler: str, column: str = "mae") -> Any:
 
 def show_final(table: Any) -> str:
     columns = FINAL | {"relative_mae": "validation MAE over mean V", "failed_solves": "failed solves"}
-    groups = last_round(table).groupby("sampler", sort=False)
-    lines = [[plots.name(sampler), *(text.over_seeds(rows[c]) for c in columns)] for sampler, rows in groups]
-    return text.markdown(["sampler", *columns.values()], lines)
+    groups = last_round(table).groupby(["sequence", "sampler"], sort=False)
+    lines = [[plots.name(name), kind, *(text.over_seeds(rows[c]) for c in columns)] for (kind, name), rows in groups]
+    return text.markdown(["sampler", "states", *columns.values()], lines)
 
 
 def mean_picks(table: Any) -> Any:
@@ -195,6 +199,10 @@ def show_feedback(table: Any) -> Any:
 
 def table_claims(table: Any, number: str) -> Iterator[Claim]:
     """An error may be off by half, and a count by a quarter."""
+    table, uniform = where(table, sequence=table["sequence"].iloc[0]), where(table, sequence="uniform")
+    if number.startswith("A"):
+        ratio = by_seed(last_round(table), "mae") / by_seed(last_round(uniform), "mae")
+        yield above("Quasi-random states bring no significant gain (mean MAE over that of uniform ones)", ratio, 0.85)
     for sampler, published in zip(METHODS, PUBLISHED[number], strict=True):
         for (column, title), value in zip(FINAL.items(), published, strict=False):
             tolerance = value / (2 if "mae" in column else 4)
@@ -298,7 +306,7 @@ ITEMS = [
     item(
         "fig-6.15",
         "The last round's picks",
-        appendix("uniform", "lattice", "sobol"),
+        appendix("lattice", "sobol"),
         ("state",),
         show_states,
         state_claims,

@@ -120,6 +120,12 @@ def test_a_damaged_file_is_named(publish, content, tmp_path):
         images.load("emnist-part-merged")
 
 
+@pytest.mark.parametrize("arguments", [(GREY / 255, LABELS, 2), (GREY, LABELS[:2], 2), (GREY, LABELS, 2.5)])
+def test_repeating_refuses_what_it_would_garble(arguments):
+    with pytest.raises(ValueError, match="uint8|repeats"):
+        images.repeated(*arguments)
+
+
 def real(name):
     if not images.location(name):
         pytest.skip(f"needs {name} under TFAL_DATA")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tfal import defaults, saving
 from tfal._checks import finite_array, whole_number
 from tfal._rows import positions, take
-from tfal.rules import Rule, Sampler
+from tfal.rules import DATA_OPTIONS, Rule, Sampler
 
 if TYPE_CHECKING:
     from tfal.models import Model
@@ -173,9 +173,11 @@ class ActiveLearner:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the learner to one file, without pickle. An earlier file stays whole until this one is."""
         rule = self.sampler if isinstance(self.sampler, Rule) else None
+        options = dict(rule.options) if rule else {}
         header = {
             "sampler": rule and rule.name,
-            "sampler_options": dict(rule.options) if rule else {},
+            "sampler_options": {name: value for name, value in options.items() if name not in DATA_OPTIONS},
+            "data_options": [name for name in DATA_OPTIONS if name in options],
             "seed": self.seed,
             "fit_options": saving.if_plain(self.fit_options),
             "outputs": self._outputs,
@@ -194,12 +196,13 @@ class ActiveLearner:
         *,
         x_pool: Any = None,
         fit_options: Mapping[str, Any] | None = None,
+        sampler_options: Mapping[str, Any] | None = None,
     ) -> Self:
         """Read a saved learner, which makes the same next picks as the one that was saved.
 
         Pass back what is your own: a model that is not built in, a sampler that is a callable, a pool that is
-        not a plain array, list or DataFrame, or ``fit_options`` that hold objects such as callbacks. A model
-        without ``set_state`` is trained again at the next ``ask``.
+        not a plain array, list or DataFrame, ``fit_options`` that hold objects such as callbacks, or the
+        ``sampler_options`` that are data. A model without ``set_state`` is trained again at the next ``ask``.
         """
         saved = saving.read(path)
         header = saved.header
@@ -210,13 +213,16 @@ class ActiveLearner:
                 "this learner's fit_options are more than numbers and text: pass them back as fit_options="
             )
         same_sampler = sampler is None or sampler == header["sampler"]
+        options = {**(header["sampler_options"] if same_sampler else {}), **(sampler_options or {})}
+        if same_sampler and (absent := [name for name in header.get("data_options", ()) if name not in options]):
+            raise ValueError(f"this learner's sampler was given {absent[0]} data: pass it back in sampler_options=")
         learner = cls(
             saved.new_model() if model is None else model,
             saved.pool(x_pool),
             header["sampler"] if same_sampler else sampler,
             header["seed"],
             header["fit_options"] if fit_options is None else fit_options,
-            sampler_options=header["sampler_options"] if same_sampler else None,
+            sampler_options=options,
         )
         learner._rows, learner._labels = saved.arrays["rows"], saved.arrays["labels"]
         learner._pending, learner._asks, learner._outputs = saved.arrays["pending"], header["asks"], header["outputs"]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 import tfal
-from tfal._checks import class_numbers, positive, whole_number
+from tfal._checks import positive, whole_number
 from tfal._rows import take
 
 if TYPE_CHECKING:
@@ -22,7 +22,8 @@ Sampler = Callable[[Any, Any, Any, int, int], "Selection"]
 
 _DRAWING = {"n_draws", "kernel", "progress"}
 _GP = _DRAWING | {"condition", "noise_variance"}
-_PAIRS = {"n_draws", "progress", "tau", "reference", "validation"}
+DATA_OPTIONS = ("reference", "validation")
+_PAIRS = {"n_draws", "progress", "tau", *DATA_OPTIONS}
 OPTIONS = {
     "random": {"progress"},
     "variance": _DRAWING,
@@ -115,8 +116,8 @@ class Rule:
         if "validation" in self.options:
             x, y = self.options["validation"]
             predicted = model.predict(x)
-            truth = class_numbers(y, getattr(model, "classes", range(predicted.shape[1])))
-            error = np.mean(predicted.argmax(axis=1) != truth)
+            classes = np.asarray(getattr(model, "classes", range(predicted.shape[1])), object)
+            error = np.mean(classes[predicted.argmax(axis=1)] != np.asarray(y, object).ravel())
         else:
             error = max(1 - reference.mean(axis=0).max(axis=1).mean(), 0)
         return {"reference": reference, "tau": self.options.get("tau", error / 4)}

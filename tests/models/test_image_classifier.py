@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy.special import softmax
+from sklearn.ensemble import RandomForestClassifier
 
 from tfal import ActiveLearner, models, rules, samplers
 from tfal.models import images, state
@@ -94,6 +95,24 @@ def test_the_threshold_is_a_quarter_of_the_validation_error(model, monkeypatch):
     np.testing.assert_array_equal(seen["reference"], model.draws(X[10:17], 4, seed=5))
 
 
+def test_a_forests_validation_error_counts_an_unseen_class_as_wrong():
+    x, y = X.reshape(90, -1), np.array(["a", "b", "c"])[Y]
+    forest = models.Ensemble(RandomForestClassifier(20), "classification")
+    forest.fit(x[Y < 2], y[Y < 2])
+    assert rules.Rule("balance", {"validation": (x, y)})._annealed(forest, forest.draws(x), 0)["tau"] == 1 / 12
+
+
+def test_a_saved_learner_asks_for_its_validation_data_back(model, tmp_path):
+    data = {"validation": (X[60:], Y[60:])}
+    learner = ActiveLearner(model, X[:60], sampler_options={"n_draws": 4, **data})
+    learner.tell(range(9), Y[:9], trained=True)
+    learner.save(tmp_path / "saved")
+    with pytest.raises(ValueError, match="validation data: pass it back"):
+        ActiveLearner.load(tmp_path / "saved")
+    loaded = ActiveLearner.load(tmp_path / "saved", sampler_options=data)
+    np.testing.assert_array_equal(loaded.ask(3).scores, learner.ask(3).scores)
+
+
 def test_vgg16_with_random_weights_trains_and_gives_joint_draws():
     x = np.random.default_rng(0).integers(0, 256, (4, 32, 32, 3), np.uint8)
     model = models.ImageClassifier(10, "vgg16-random", 512, learning_rate=1e-4).fit(x, [0, 1, 2, 3], 0)
@@ -110,6 +129,7 @@ def test_vgg16_with_random_weights_trains_and_gives_joint_draws():
         (lambda: new().fit(X[:, 0], Y), "shape"),
         (lambda: new().fit(X, Y + 1), "none of the classes"),
         (lambda: new().fit(X, Y[:5]), "90 images"),
+        (lambda: new().fit(X, Y, validation=(X[:30], Y[:1])), "30 images"),
         (lambda: new().fit(X[:, :4, :4], Y), "do not fit"),
         (lambda: new().fit(np.where(X[7, 0, 0] == X, np.nan, X), Y), "image 7"),
         (lambda: new().predict(X), "not been trained"),

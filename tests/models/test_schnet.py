@@ -102,6 +102,8 @@ def test_a_training_in_parts_equals_an_unbroken_one(validation):
 
 def test_a_saved_learner_resumes(tmp_path):
     learner = ActiveLearner(new(), X, "gpa", fit_options={"epochs": 2}, sampler_options={"n_draws": 5})
+    with pytest.raises(ValueError, match="one number for each molecule"):
+        learner.tell(range(10), Y[:10, None])
     learner.tell(range(10), Y[:10])
     learner.fit()
     learner.save(tmp_path / "saved")

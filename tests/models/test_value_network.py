@@ -90,6 +90,8 @@ def test_a_draw_is_one_function_and_a_saved_learner_resumes(tmp_path):
 def test_bad_input_names_its_cause():
     with pytest.raises(ValueError, match="value and its gradient"):
         models.ValueNet().fit(X[:5], VALUE[:5])
+    with pytest.raises(ValueError, match="value and its gradient"):
+        ActiveLearner(models.ValueNet(), X).tell(range(5), VALUE[:5])
     with pytest.raises(ValueError, match="not been trained"):
         models.ValueNet().predict(X)
     with pytest.raises(ValueError, match="another architecture"):

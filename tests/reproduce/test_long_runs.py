@@ -57,5 +57,4 @@ def test_bald_bisects_the_hypotheses_and_balance_stops_within_sigma(tmp_path):
     bald, balance = (results("balance-example", tmp_path, hypotheses=8, samplers=s)[0] for s in ("bald", "balance"))
     assert list(bald["to_end"]) == [3] * 8
     assert list(bald["to_sigma"]) == [3, 3, 2, 2, 1, 1, 1, 1]
-    assert list(balance["to_end"]) == list(balance["to_sigma"])
-    assert balance["to_end"].max() <= 3
+    assert list(balance["to_end"]) == [3, 3, 2, 2, 1, 1, 1, 1]

@@ -64,7 +64,10 @@ def test_the_bundled_folders_are_found_in_a_checkout_and_in_a_wheel(python, tmp_
     script = installed / ("Scripts" if sys.platform == "win32" else "bin") / "tfal"
     python(script, "reproduce", "fig-6.9", "--redraw", "--out", tmp_path / "out", cwd=ROOT)
     assert (tmp_path / "out/fig-6.9.csv").read_text() == (ROOT / "results/fig-6.9.csv").read_text()
-    assert (installed / "tfal/data/california_housing.csv.gz").exists()
+    shipped = ("data/california_housing.csv.gz", "data/satellite_validation.csv.gz", "py.typed")
+    assert all((installed / "tfal" / name).exists() for name in shipped)
+    modules = [{path.relative_to(root) for path in root.glob("tfal/**/*.py")} for root in (ROOT, installed)]
+    assert modules[0] <= modules[1]
 
 
 def test_a_run_and_a_unit_of_format_1_open_whole(tmp_path):

@@ -21,7 +21,7 @@ def add_parser(commands: Any) -> None:
     add(
         "--scale",
         choices=items.SCALES,
-        help="quick (the default) takes minutes; full is the source's protocol; desktop stands in where that needs a GPU",
+        help="quick (the default) takes minutes; full is the source's protocol; desktop is for want of a GPU",
     )
     add(
         "--set",

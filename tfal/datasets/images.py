@@ -61,10 +61,12 @@ def load(name: str) -> Images:
 
 def repeated(x: Bytes, y: NDArray[np.intp], repeats: int, *, seed: int = 0) -> tuple[Bytes, NDArray[np.intp]]:
     """Each image ``repeats`` times, with Gaussian noise of 3% of the range, clipped and rounded to bytes."""
-    rng = np.random.default_rng(seed)
+    x, repeats = np.asarray(x), whole_number("repeats", repeats, 1)
+    if x.dtype != np.uint8 or len(x) != len(y):
+        raise ValueError(f"x must be uint8, with a label for each image: it is {x.dtype}, with {len(y)} for {len(x)}")
+    rng = np.random.default_rng(whole_number("seed", seed, 0))
     noisy = (x + 255 * _NOISE * rng.standard_normal(x.shape, np.float32) for _ in range(repeats))
-    labels = np.tile(y, whole_number("repeats", repeats, 1))
-    return np.concatenate([copy.clip(0, 255).round().astype(np.uint8) for copy in noisy]), labels
+    return np.concatenate([copy.clip(0, 255).round().astype(np.uint8) for copy in noisy]), np.tile(y, repeats)
 
 
 def location(name: str) -> str | None:

@@ -36,6 +36,12 @@ class Ensemble:
             if unset:
                 member.set_params(**dict.fromkeys(unset, seed * len(self._estimators) + i))
 
+    @property
+    def classes(self) -> Any:
+        """A classifier's classes, in the order of the probabilities."""
+        first = self._estimators[0]
+        return first.classes_ if hasattr(first, "classes_") else first.classes
+
     def adapt(self, x: Any) -> None:
         for estimator in self._estimators:
             if hasattr(estimator, "adapt"):

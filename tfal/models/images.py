@@ -97,12 +97,10 @@ class ImageClassifier(ArrayState):
                 and keeps the best weights.
             restart: begin from new weights, not the present ones.
         """
-        images, labels = self._images(x), class_numbers(y, self.classes)
-        if len(images) != len(labels):
-            raise ValueError(f"x has {len(images)} images and y has {len(labels)} labels")
+        images, labels = self._labelled(x, y)
         size, patience = whole_number("batch_size", batch_size, 1), whole_number("patience", patience, 1)
         steps = math.ceil(whole_number("examples", examples, 1) / size)
-        truth = class_numbers(validation[1], self.classes) if validation else None
+        truth = self._labelled(*validation)[1] if validation else None
         with self._all_or_nothing():
             if "image" not in self._state:
                 self.adapt(images)
@@ -163,6 +161,12 @@ class ImageClassifier(ArrayState):
         if images.dtype.kind == "f" and (broken := np.flatnonzero(~np.isfinite(images).all(axis=(1, 2, 3)))).size:
             raise ValueError(f"x has a missing or infinite value in image {broken[0]}")
         return images
+
+    def _labelled(self, x: Any, y: Any) -> tuple[NDArray[Any], NDArray[np.intp]]:
+        images, labels = self._images(x), class_numbers(y, self.classes)
+        if len(images) != len(labels):
+            raise ValueError(f"there are {len(images)} images but {len(labels)} labels")
+        return images, labels
 
     def _scaled(self, images: NDArray[Any]) -> Floats:
         shift, scale = (self._state[name].astype(np.float32) for name in ("shift", "scale"))

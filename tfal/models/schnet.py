@@ -63,6 +63,11 @@ class SchNet(ArrayState):
         """Refuse a pool that does not hold molecules."""
         molecules.checked(x, "x_pool")
 
+    def check_labels(self, y: Any) -> None:
+        """Raise ValueError for labels that are not one number each."""
+        if (labels := finite_array("y", y)).ndim != 1:
+            raise ValueError(f"y must hold one number for each molecule, not {list(labels.shape)}")
+
     def fit(
         self,
         x: Any,

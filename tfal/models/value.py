@@ -89,6 +89,11 @@ class ValueNet(ArrayState):
         """Of L-BFGS, in all fits so far."""
         return int(self._state.get("iterations", 0))
 
+    def check_labels(self, y: Any) -> None:
+        """Raise ValueError for labels that are not rows of a value and its gradient."""
+        if (labels := finite_array("y", y)).ndim != 2 or labels.shape[1] < 2:
+            raise ValueError(f"y must be [points, 1 + inputs], the value and its gradient, not {list(labels.shape)}")
+
     def fit(
         self,
         x: Any,

@@ -15,6 +15,7 @@ from tfal.reproduce import protocol as protocols
 from tfal.reproduce.claims import Claim
 
 SCALES = ("quick", "desktop", "full")
+_LONGEST_CHAIN = 300
 
 
 def digest(values: Any) -> str:
@@ -43,6 +44,10 @@ class Unit:
     cost: float = 1.0
     alone: bool = False
     parts: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if sum(1 for _ in self.lineage()) > _LONGEST_CHAIN:
+            raise ValueError(f"a run may have at most {_LONGEST_CHAIN} checkpoints: set checkpoint higher")
 
     def lineage(self) -> Iterator["Unit"]:
         if self.after:

@@ -1,7 +1,6 @@
 """BALanCe (Zhang, Khan, Grossman and Chen): pick the points that best tell far-apart networks apart."""
 
 import math
-import numbers
 import warnings
 
 import numpy as np
@@ -25,7 +24,9 @@ def balance(
     λ_k(c|x) λ_k'(c|x), a batch leaves the edge weight (2/S²) Σ_{far k} Σ_j Π_x G_x[j, k]. Each pick minimises
     it, and its logarithm is the score. A pick costs O(points · S² · classes) at any batch size.
 
-    If no pair is far, the source's scores all vanish. We warn, and count every pair as far.
+    If no pair is far, the source's scores all vanish. We warn, and count every pair as far. Draws that are
+    certain, such as a forest's, can leave no weight at all. The scores are then -inf, and we warn and pick on as
+    for a new batch.
     """
     edges = _Edges(pool, n, reference, tau)
     picks: list[int] = []
@@ -37,6 +38,9 @@ def balance(
         scores.append(edges.cut(picks[-1]))
         if progress:
             progress(len(picks))
+    if -math.inf in scores[:-1]:
+        count = scores.index(-math.inf) + 1
+        warnings.warn(f"{count} picks tell all far pairs apart: the later ones start afresh", stacklevel=2)
     return Selection(np.array(picks), np.array(scores))
 
 
@@ -55,7 +59,7 @@ class _Edges:
         far = _far_pairs(probabilities.checked(checked_draws(reference, "reference"), "reference"), self._pool, tau)
         self._pairs = tf.constant(np.stack([far, far + count // 2]), tf.int32)
         self._peaks = [_peaks(chunk, self._pairs) for chunk in probabilities.chunks(self._pool)]
-        self._weights = tf.fill((len(far), count), np.float64(1 / (len(far) * count)))
+        self._weights = self._even = tf.fill((len(far), count), np.float64(1 / (len(far) * count)))
         self.log_weight = math.log(2 * len(far) / count)
 
     def left_by_each_point(self) -> np.ndarray:
@@ -69,7 +73,7 @@ class _Edges:
         ratios = tf.reduce_prod(tf.gather(p / tf.reduce_max(p, axis=1, keepdims=True), self._pairs), axis=0)
         weights = self._weights * tf.matmul(ratios, p, transpose_b=True)
         share = tf.reduce_sum(weights)
-        self._weights = tf.math.divide_no_nan(weights, share)
+        self._weights = weights / share if share > 0 else self._even
         self.log_weight += float(tf.math.log(share))
         return self.log_weight
 
@@ -80,12 +84,13 @@ def _far_pairs(reference: np.ndarray, pool: np.ndarray, tau: float) -> np.ndarra
         raise ValueError(f"reference has the shape {reference.shape}, which does not match the pool's {pool.shape}")
     if count % 2:
         raise ValueError(f"balance pairs the draws, so it needs an even number of them, not {count}")
-    if not isinstance(tau, numbers.Real) or not 0 <= float(tau) <= 1:
+    share = np.asarray(tau)
+    if share.ndim or share.dtype.kind not in "fiu" or not 0 <= share <= 1:
         raise ValueError(f"tau is a share of the reference points, from 0 to 1, not {tau!r}")
     first, second = np.split(reference.argmax(axis=2), 2)
-    far = np.flatnonzero((first != second).mean(axis=1) > tau)
+    far = np.flatnonzero((first != second).mean(axis=1) > share)
     if not far.size:
-        warnings.warn(f"no pair of draws is farther apart than tau = {tau:.3g}: using all pairs", stacklevel=4)
+        warnings.warn(f"no pair of draws is farther apart than tau = {share:.3g}: using all pairs", stacklevel=4)
     return far if far.size else np.arange(count // 2)
 
 

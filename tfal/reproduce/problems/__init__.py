@@ -36,7 +36,7 @@ def fingerprint(data: Mapping[str, Any]) -> str:
     if name not in _fingerprints:
         digest = hashlib.sha256()
         for part in _kind(data).whole(data):
-            digest.update(np.ascontiguousarray(part, np.float32 if part.dtype.kind == "f" else None))
+            digest.update(np.ascontiguousarray(part, np.float32 if part.dtype.kind == "f" else None).data)
         _fingerprints[name] = digest.hexdigest()[:16]
     return _fingerprints[name]
 

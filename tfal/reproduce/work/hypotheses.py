@@ -27,7 +27,7 @@ class VersionSpace:
     def predict(self, x: Array) -> Array:
         return np.eye(2)[(x > self.left[:, None]).astype(int)].mean(axis=0)
 
-    def draws(self, x: Array, n_draws: int, *, seed: int = 0) -> Array:
+    def draws(self, x: Array, n_draws: int, *, seed: int = 0) -> Any:
         paired = self.left[np.concatenate(np.triu_indices(len(self.left), 1))]
         return np.eye(2, dtype=np.float32)[(x > paired[:, None]).astype(np.int8)]
 

@@ -271,14 +271,15 @@ def feedback_claims(table: Any) -> Iterator[Claim]:
     yield below("Target: the learned law costs at most 1% more than the optimum (mean, %)", excess, 1, "none")
 
 
-QUICK = {"seeds": 2, "iterations": 1000}
+QUICK = {"seeds": 2, "labels": 24, "iterations": 1000}
 TABLE = "Mean ± standard deviation over {seeds} seeds. Errors are of V, and iterations are summed over all trainings."
 CURVES = "Crosses: validation error of each of {seeds} seeds. Faint lines: training error."
 
 
 def table_item(number: str, title: str, protocol: Any) -> Item:
     claims = functools.partial(table_claims, number=number)
-    return Item(f"table-{number}", "6.6", title, protocol, QUICK, plan, show_final, claims, TABLE)
+    quick = QUICK | ({"seeds": 1} if number.startswith("A") else {})
+    return Item(f"table-{number}", "6.6", title, protocol, quick, plan, show_final, claims, TABLE)
 
 
 def item(name: str, title: str, protocol: Any, parts: tuple[str, ...], *rest: Any, **quick: Any) -> Item:
@@ -292,7 +293,7 @@ ITEMS = [
     item(
         "fig-6.13", "Errors with the adaptive number of labels", Adaptive, ERRORS, show_curves, adaptive_claims, CURVES
     ),
-    table_item("6.6", "The satellite, with 600 labels", Fixed()),
+    table_item("6.6", "The satellite, on the fixed schedule", Fixed()),
     item("fig-6.14", "Errors on the fixed schedule", Fixed(), ERRORS, show_curves, fixed_claims, CURVES),
     item(
         "table-6.7",
@@ -315,8 +316,8 @@ ITEMS = [
     ),
     table_item("A.1", "Lattice states, adaptive number of labels", appendix("lattice", **ADAPTIVE)),
     table_item("A.2", "Sobol states, adaptive number of labels", appendix("sobol", **ADAPTIVE)),
-    table_item("A.3", "Lattice states, 600 labels", appendix("lattice")),
-    table_item("A.4", "Sobol states, 600 labels", appendix("sobol")),
+    table_item("A.3", "Lattice states, fixed schedule", appendix("lattice")),
+    table_item("A.4", "Sobol states, fixed schedule", appendix("sobol")),
     Item(
         "satellite-default",
         "beyond",

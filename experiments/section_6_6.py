@@ -190,7 +190,7 @@ def show_feedback(table: Any) -> Any:
         ax.set(xlabel="Time (model units)", ylabel=title)
         ax.legend(frameon=False, fontsize=9)
     shown = costs.iloc[0]
-    axes[0].set_title(f"Cost {shown['cost']:.4f}; optimum {shown['optimal_cost']:.4f}", fontsize=10)
+    axes[0].set_title(f"Cost {shown['cost']:.5f}; optimum {shown['optimal_cost']:.5f}", fontsize=10)
     for sampler, rows in costs.groupby("sampler", sort=False):
         axes[3].plot(rows["optimal_cost"], rows["excess"], ".", color=plots.colour(sampler), alpha=0.5)
     axes[3].set(xlabel="Optimal cost V of the initial state", ylabel="Cost above the optimum (%)", yscale="log")

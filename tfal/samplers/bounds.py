@@ -14,7 +14,6 @@ from tfal.samplers.store import CANCELLATION, MATRIX
 _PASS_COST = 5
 _SINGLE_PRECISION_COST = 0.4
 _BULK_VECTORS = 24
-_PIECE = 1024
 
 
 class Bounds:
@@ -122,8 +121,7 @@ class Bounds:
         if self._norms is None:
             return self.scores(self.blocks_at(points))
         root, single = tf.cast(self.root, tf.float32), np.finfo(np.float32)
-        pieces = np.resize(points.astype(np.int32), (-(-len(points) // _PIECE), _PIECE))
-        squares = _squares(self.features, tf.constant(pieces), root).numpy().ravel()[: len(points)]
+        squares = tf.concat([_squares(self.features, piece, root) for piece in store.pieces(points, 1)], 0)
         slack = (len(root) + 4) * float(single.eps) * np.linalg.norm(self.root)
         underflow = len(root) * float(single.tiny) ** 0.5
         return (np.sqrt(squares, dtype=np.float64) + slack * self._norms[points] + underflow) ** 2
@@ -139,12 +137,7 @@ def _subtract(features: tf.Tensor, blocks: tf.Tensor, directions: tf.Tensor) -> 
     return blocks - store.inner(covariances, covariances)
 
 
-@store.graph_per_outputs(lambda _: [tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None, None], tf.float32)])
-def _squares(features: tf.Tensor, pieces: tf.Tensor, root: tf.Tensor) -> tf.Tensor:
-    """Return ‖Wz‖² in float32, one piece of points at a time, so that the intermediates stay in the cache."""
-    rows, columns = tf.reshape(features, [-1, tf.shape(root)[1]]), tf.transpose(root)
-
-    def of(points: tf.Tensor) -> tf.Tensor:
-        return tf.reduce_sum(tf.square(tf.cast(tf.gather(rows, points), tf.float32) @ columns), 1)
-
-    return tf.map_fn(of, pieces, fn_output_signature=tf.float32, parallel_iterations=1)
+@store.graph_per_outputs(lambda _: [tf.TensorSpec([None], tf.int32), tf.TensorSpec([None, None], tf.float32)])
+def _squares(features: tf.Tensor, points: tf.Tensor, root: tf.Tensor) -> tf.Tensor:
+    projected = store.project(tf.cast(tf.gather(features, points), tf.float32), root)
+    return tf.reduce_sum(tf.square(projected), [1, 2])

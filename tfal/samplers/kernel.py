@@ -11,12 +11,12 @@ import numpy as np
 
 from tfal._tensorflow import tf
 
-_CHUNK_VALUES = 2**18
+_CHUNK_VALUES = 2**19
 _LEAST_CHUNK_ROWS = 1024
 
 
 def chunks(draws: np.ndarray) -> Iterator[slice]:
-    """Cut the points of ``[S, points, outputs]`` draws into runs of about two megabytes."""
+    """Cut the points of ``[S, points, outputs]`` draws into runs of about four megabytes."""
     count, points, outputs = draws.shape
     step = max(max(_CHUNK_VALUES // count, _LEAST_CHUNK_ROWS) // outputs, 1)
     return (slice(start, min(start + step, points)) for start in range(0, points, step))

@@ -38,7 +38,8 @@ def show(table: Any) -> Any:
         plots.curves(ax, table, "hypotheses", column)
         ax.set_xscale("log", base=2)
         ax.xaxis.set_major_formatter("{x:g}")
-        ax.set(xlabel="Hypotheses n", ylabel="Queries", title=title)
+        ax.set(xlabel="Hypotheses n", ylabel="Queries", title=title, yscale="log")
+        plots.plain_logarithmic(ax.yaxis)
     return sheet
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import warnings
 from collections.abc import Sequence
 
 import tfal
@@ -20,7 +21,9 @@ def main(argv: Sequence[str] | None = None, *, section: str = "") -> int:
     args = parser.parse_args(argv)
     args.section = section
     try:
-        return args.run(args)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+            return args.run(args)
     except BrokenPipeError:
         sys.stdout = None
         return 1

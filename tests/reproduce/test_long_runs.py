@@ -26,7 +26,7 @@ def results(name, folder, **settings):
 
 
 def test_the_adaptive_schedule_labels_lattice_states_with_the_solver(tmp_path):
-    table, arrays, _ = results("table-A.1", tmp_path, labels=4, rounds=3, hidden=8, iterations=20, seeds=1)
+    table, arrays, _ = results("table-A.1", tmp_path, labels=4, rounds=3, hidden=8, iterations=20, sequences="lattice")
     sizes = table.query("part == 'round'")["labels"].to_numpy(int)
     assert len(sizes) == 4
     assert ((sizes[1:] > sizes[:-1]) & (sizes[1:] <= 2 * sizes[:-1])).all()
@@ -57,4 +57,5 @@ def test_bald_bisects_the_hypotheses_and_balance_stops_within_sigma(tmp_path):
     bald, balance = (results("balance-example", tmp_path, hypotheses=8, samplers=s)[0] for s in ("bald", "balance"))
     assert list(bald["to_end"]) == [3] * 8
     assert list(bald["to_sigma"]) == [3, 3, 2, 2, 1, 1, 1, 1]
-    assert list(balance["to_end"]) == [3, 3, 2, 2, 1, 1, 1, 1]
+    # The best first query sets the three largest thresholds apart from the five that lie within σ.
+    assert list(balance["to_end"]) == [2, 3, 3, 1, 1, 1, 1, 1]

@@ -111,7 +111,11 @@ def test_cifar_is_read_from_the_binary_archive(publish):
     np.testing.assert_array_equal(images.load("cifar-10-part").x_train, COLOUR)
 
 
-@pytest.mark.parametrize("content", [b"<html>", gzip.compress(as_idx(GREY))[:99], gzip.compress(as_idx(GREY)[:99])])
+@pytest.mark.parametrize(
+    "content",
+    [b"<html>", gzip.compress(as_idx(GREY))[:99], gzip.compress(as_idx(GREY)[:99])],
+    ids=["web page", "cut off", "short"],
+)
 def test_a_damaged_file_is_named(publish, content, tmp_path):
     (tmp_path / "cache/emnist").mkdir(parents=True)
     for name in image_files.emnist_names("byclass-test"):

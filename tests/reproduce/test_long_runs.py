@@ -18,9 +18,8 @@ def results(name, folder, **settings):
     unit = items.catalogue()[name].at("quick", {key: str(value) for key, value in settings.items()}).units[-1]
     store = Store(folder)
     for each in unit.lineage():
-        more = problems.arrays(each.values["data"], each.seed)
-        rows = [more.pop(part) for part in ("x", "y", "x_validation", "y_validation")]
-        task = Task(json.loads(json.dumps(each.values)), each.seed, *rows, each.after and store.get(each.after), more)
+        data, start = problems.arrays(each.values["data"], each.seed), each.after and store.get(each.after)
+        task = Task.of(json.loads(json.dumps(each.values)), each.seed, data, start)
         store.put(each, WORK[each.work](task))
     return pd.DataFrame(store.get(unit).rows), store.get(unit).arrays, len(list(unit.lineage()))
 

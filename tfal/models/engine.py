@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from tfal._tensorflow import tf
 from tfal.models._keras import keras
 from tfal.models.networks import Architecture, Network, Tensors
+from tfal.models.state import Floats
 
-Floats = NDArray[np.float32]
 Weights = list[Floats]
 Evaluation = Callable[[Any, tf.Tensor, Tensors], tf.Tensor]
 

@@ -130,12 +130,12 @@ class ImageClassifier(ArrayState):
         rng, count = np.random.default_rng(whole_number("seed", seed, 0)), whole_number("n_draws", n_draws, 1)
         rate, done = self._config["rate"], 0
         with self._stepper().loaded(self._trained()) as network:
-            masks = dropout_masks(rng, count, network.widths, rate)
+            masks = list(zip(*dropout_masks(rng, count, network.widths, rate), strict=True))
+            channels = [[np.flatnonzero(mask).astype(np.int32) for mask in one] for one in masks]
             draws = np.empty((count, len(x), len(self.classes)), np.float32)
             for chunk in self._chunks(x):
                 shared = network.first_stage(chunk)
-                for draw, one in zip(draws, zip(*masks, strict=True), strict=True):
-                    kept = [np.flatnonzero(mask).astype(np.int32) for mask in one]
+                for draw, one, kept in zip(draws, masks, channels, strict=True):
                     # A layer that lost every channel has no thinned form.
                     if all(map(len, kept)):
                         draw[done : done + len(chunk)] = network.thinned(shared, np.float32(1 / (1 - rate)), *kept)
@@ -145,7 +145,7 @@ class ImageClassifier(ArrayState):
         return draws
 
     def _stepper(self) -> Stepper:
-        image = tuple((self._state["image"] if "image" in self._state else self._trained("image")).tolist())
+        image = tuple(self._trained("image").tolist())
         return stepper_for(ImageNetwork, image, len(self.classes), self._config["blocks"], self._config["dense"])
 
     def _network(self) -> Any:

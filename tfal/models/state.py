@@ -38,7 +38,7 @@ class ArrayState:
         raise NotImplementedError
 
     def _trained(self, name: str = "weights") -> NDArray[Any]:
-        if "weights" not in self._state:
+        if name not in self._state:
             raise ValueError("the model has not been trained yet: call fit first")
         return self._state[name]
 

@@ -74,8 +74,7 @@ def execute(device: str, work: str, values: str, seed: int, data: Arrays, start:
     from tfal.reproduce.work import WORK
     from tfal.reproduce.work.task import Task
 
-    began, more = time.process_time(), dict(data)
-    rows = [more.pop(name) for name in ("x", "y", "x_validation", "y_validation")]
+    began = time.process_time()
     with threadpool_limits(1):
-        result = WORK[work](Task(json.loads(values), seed, rows[0], rows[1], rows[2], rows[3], start, more))
+        result = WORK[work](Task.of(json.loads(values), seed, data, start))
     return Result(result.rows, result.arrays, time.process_time() - began, environment.describe() | {"device": used})

@@ -44,6 +44,13 @@ class Task:
     more: dict[str, Any] = field(default_factory=dict)
     """Further sets of rows that the problem has."""
 
+    @classmethod
+    def of(cls, values: dict[str, Any], seed: int, data: dict[str, Any], start: Result | None) -> "Task":
+        """From the arrays that ``problems.arrays`` gives."""
+        more = dict(data)
+        usual = {name: more.pop(name) for name in ("x", "y", "x_validation", "y_validation")}
+        return cls(values, seed, start=start, more=more, **usual)
+
     def __getitem__(self, name: str) -> Any:
         return self.values[name]
 

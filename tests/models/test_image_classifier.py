@@ -28,7 +28,7 @@ def plain_probabilities(model, x, masks):
     saved = model.get_state()
     weights = state.shaped(saved["weights"], model._network().weights)
     h = (x[..., None] - saved["shift"]) / saved["scale"]
-    for i, (_, size, pooled) in enumerate(BLOCKS):
+    for i, (_, size, pooled) in enumerate(model.get_config()["blocks"]):
         patches = np.lib.stride_tricks.sliding_window_view(h, (size, size), (1, 2))
         h = (np.einsum("nijcuv,uvcd->nijd", patches, weights[2 * i]) + weights[2 * i + 1]) * masks[i]
         half = h.shape[1] // 2
@@ -38,16 +38,14 @@ def plain_probabilities(model, x, masks):
     return softmax(h @ weights[-2] + weights[-1], axis=1)
 
 
-@pytest.mark.parametrize("rate", [0.3, 0.9])
-def test_draws_equal_a_plain_forward_pass_with_one_mask_for_all_images(model, rate, monkeypatch):
+@pytest.mark.parametrize("blocks", [BLOCKS, ((4, 3, False), (5, 3, True)), ((4, 3, True),)])
+def test_draws_equal_a_plain_forward_pass_with_one_mask_for_all_images(blocks, monkeypatch):
     monkeypatch.setattr(images, "_CHUNK_PIXELS", 1000)
-    other = new(rate=rate)
-    other.set_state(model.get_state())
-    masks = state.dropout_masks(np.random.default_rng(2), 8, (6, 8, 8, 16), rate)
-    assert all(mask.any(axis=1).all() for mask in masks) == (rate == 0.3)
-    expected = [plain_probabilities(other, X[:20], one) for one in zip(*masks, strict=True)]
-    np.testing.assert_allclose(other.draws(X[:20], 8, seed=2), expected, atol=2e-4)
-    np.testing.assert_allclose(other.predict(X[:20]), plain_probabilities(other, X[:20], [1] * 4), atol=1e-5)
+    model = models.ImageClassifier(3, blocks, 16, learning_rate=1e-2).fit(X, Y, 1, examples=320)
+    masks = state.dropout_masks(np.random.default_rng(2), 8, [block[0] for block in blocks] + [16], 0.5)
+    expected = [plain_probabilities(model, X[:20], one) for one in zip(*masks, strict=True)]
+    np.testing.assert_allclose(model.draws(X[:20], 8, seed=2), expected, atol=2e-5)
+    np.testing.assert_allclose(model.predict(X[:20]), plain_probabilities(model, X[:20], [1] * 4), atol=1e-5)
 
 
 def test_it_learns(model):

@@ -102,6 +102,21 @@ def test_balance_starts_afresh_once_certain_draws_leave_no_weight():
     assert selection.indices.min() >= 20
 
 
+@pytest.mark.parametrize("name", ["balance", "batchbald"])
+def test_float32_screening_keeps_the_picks_of_float64(name, monkeypatch):
+    """Copies of three points that differ by less than float32 resolves."""
+    logits = np.tile(np.log(probabilities(0, points=3)), (1, 40, 1))
+    pool = softmax(logits + 1e-7 * np.random.default_rng(1).normal(size=logits.shape), axis=2)
+    options = {"reference": probabilities(1), "tau": 0.0} if name == "balance" else {}
+
+    def picks(rounding):
+        monkeypatch.setattr(chunking, "rounding", rounding)
+        return list(getattr(samplers, name)(pool, 5, **options).indices)
+
+    screened, unscreened, careless = map(picks, (chunking.rounding, lambda _: 1e9, lambda _: 0.0))
+    assert screened == unscreened != careless
+
+
 def test_bald_is_the_mutual_information():
     pool = probabilities(1)
     expected = entropy(pool.mean(axis=0), axis=1) - entropy(pool, axis=2).mean(axis=0)

@@ -1,7 +1,7 @@
 """The Keras networks behind ``ImageClassifier``.
 
 Dropout scales whole channels by a factor that is not negative, so it commutes with max-pooling and ReLU. It is
-applied after both, and everything before the first mask is computed once for all draws.
+applied after both, and the draws share the work of the first two convolutions.
 """
 
 from collections.abc import Sequence
@@ -44,11 +44,9 @@ class ImageNetwork(keras.Model):
         except (ValueError, tf.errors.InvalidArgumentError):
             raise ValueError(f"images of shape {list(image)} do not fit the network {blocks}") from None
         images = tf.TensorSpec([None, *image])
-        kept = [tf.TensorSpec([None], tf.int32)] * len(self.widths)
-        shared = tf.TensorSpec(self.stages[0].compute_output_shape(images.shape))
+        masks = [tf.TensorSpec([None, width]) for width in self.widths]
         self.predicted = tf.function(lambda x: tf.nn.softmax(self(x)), autograph=False, input_signature=[images])
-        self.first_stage = tf.function(self.stages[0], autograph=False, input_signature=[images])
-        self.thinned = tf.function(self._thinned, autograph=False, input_signature=[shared, tf.TensorSpec([]), *kept])
+        self.drawn = tf.function(self._drawn, autograph=False, input_signature=[images, *masks])
 
     def initial_weights(self, rng: np.random.Generator) -> Floats:
         weights = flat([glorot_uniform(tuple(variable.shape), rng) for variable in self.weights])
@@ -70,21 +68,33 @@ class ImageNetwork(keras.Model):
         logarithms = tf.nn.log_softmax(self(x, masks))
         return -tf.reduce_sum(shares[:, None] * tf.one_hot(y, logarithms.shape[1]) * logarithms)
 
-    def _thinned(self, x: tf.Tensor, factor: tf.Tensor, *kept: tf.Tensor) -> tf.Tensor:
-        """One draw's probabilities from the first stage's output. Dropped channels are not computed at all."""
+    def _drawn(self, x: tf.Tensor, *masks: tf.Tensor) -> tf.Tensor:
+        """Probabilities ``[draws, images, classes]``, for masks ``[draws, width]``."""
 
-        def reduced(layer: Any, kernel: tf.Tensor, i: int) -> tuple[tf.Tensor, tf.Tensor]:
-            if i:
-                kernel = tf.gather(kernel, kept[i], axis=-2)
-            else:  # Gathering the shared input's channels would cost more than it saves.
-                kernel = kernel * tf.reduce_sum(tf.one_hot(kept[0], self.widths[0]), axis=0)[:, None]
-            return factor * tf.gather(kernel, kept[i + 1], axis=-1), tf.gather(layer.bias, kept[i + 1])
+        def masked(x: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+            by_draw = tf.reshape(x, [tf.shape(mask)[0], -1, mask.shape[1]]) * mask[:, None]
+            return tf.reshape(by_draw, [-1, *x.shape[1:]])
 
-        for i, stage in enumerate(self.stages[1:]):
-            kernel, bias = reduced(stage.layers[0], stage.layers[0].kernel, i)
-            x = tf.nn.conv2d(x, kernel, 1, "VALID")
-            x = tf.nn.relu(tf.nn.bias_add(tf.nn.max_pool2d(x, 2, 2, "VALID") if len(stage.layers) == 3 else x, bias))
-        by_channel = tf.reshape(self.hidden.kernel, [-1, *self.widths[-2:]])
-        kernel, bias = reduced(self.hidden, by_channel, len(self.stages) - 1)
-        x = tf.nn.relu(tf.reshape(x, [tf.shape(x)[0], -1]) @ tf.reshape(kernel, [-1, tf.size(bias)]) + bias)
-        return tf.nn.softmax(x @ (factor * tf.gather(self.head.kernel, kept[-1])) + self.head.bias)
+        x, count = self.stages[0](x), tf.shape(masks[0])[0]
+        if len(self.stages) > 1:
+            convolution, *rest = self.stages[1].layers
+            x = _convolved_under_each_mask(x, convolution.kernel, masks[0])
+            x = masked(tf.nn.relu(tf.nn.bias_add(rest[0](x) if len(rest) > 1 else x, convolution.bias)), masks[1])
+        else:
+            x = masked(tf.tile(x, [count, 1, 1, 1]), masks[0])
+        for stage, mask in zip(self.stages[2:], masks[2:], strict=False):
+            x = masked(stage(x), mask)
+        x = masked(self.hidden(tf.reshape(x, [-1, x.shape[1:].num_elements()])), masks[-1])
+        return tf.reshape(tf.nn.softmax(self.head(x)), [count, -1, self.head.units])
+
+
+def _convolved_under_each_mask(x: tf.Tensor, kernel: tf.Tensor, masks: tf.Tensor) -> tf.Tensor:
+    """``[draws · images, height, width, channels]``, without the bias.
+
+    The result is linear in the mask. So each input channel is convolved once, and a draw only adds up those it keeps.
+    """
+    size, _, inputs, outputs = kernel.shape
+    patches = tf.image.extract_patches(x, [1, size, size, 1], [1] * 4, [1] * 4, "VALID")
+    by_channel = tf.transpose(tf.reshape(patches, [-1, size * size, inputs]), [2, 0, 1])
+    parts = by_channel @ tf.transpose(tf.reshape(kernel, [size * size, inputs, outputs]), [1, 0, 2])
+    return tf.reshape(masks @ tf.reshape(parts, [inputs, -1]), [-1, *patches.shape[1:3], outputs])

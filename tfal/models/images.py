@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from tfal._checks import class_names, class_numbers, dropout_rate, positive, whole_number
 from tfal.models.image_networks import VGG, Block, ImageNetwork
@@ -15,6 +14,8 @@ from tfal.models.state import ArrayState, Floats, dropout_masks
 from tfal.models.stepwise import Stepper, stepper_for
 
 _CHUNK_PIXELS = 2**18
+_DRAWS_PER_PASS = 4
+"""So many draws need about the memory of one plain pass."""
 _SCALING_IMAGES = 2000
 _IMAGENET_MEAN_BGR = np.array([103.939, 116.779, 123.68])
 
@@ -128,19 +129,11 @@ class ImageClassifier(ArrayState):
     def draws(self, x: Any, n_draws: int = 100, *, seed: int = 0) -> Floats:
         """Probabilities ``[n_draws, images, classes]``. One seed gives the same networks on any ``x``."""
         rng, count = np.random.default_rng(whole_number("seed", seed, 0)), whole_number("n_draws", n_draws, 1)
-        rate, done = self._config["rate"], 0
         with self._stepper().loaded(self._trained()) as network:
-            masks = list(zip(*dropout_masks(rng, count, network.widths, rate), strict=True))
-            channels = [[np.flatnonzero(mask).astype(np.int32) for mask in one] for one in masks]
-            draws = np.empty((count, len(x), len(self.classes)), np.float32)
-            for chunk in self._chunks(x):
-                shared = network.first_stage(chunk)
-                for draw, one, kept in zip(draws, masks, channels, strict=True):
-                    # A layer that lost every channel has no thinned form.
-                    if all(map(len, kept)):
-                        draw[done : done + len(chunk)] = network.thinned(shared, np.float32(1 / (1 - rate)), *kept)
-                    else:
-                        draw[done : done + len(chunk)] = softmax(network(chunk, [mask[None] for mask in one]), axis=1)
+            masks = dropout_masks(rng, count, network.widths, self._config["rate"])
+            draws, done = np.empty((count, len(x), len(self.classes)), np.float32), 0
+            for chunk in self._chunks(x, count):
+                draws[:, done : done + len(chunk)] = network.drawn(chunk, *masks)
                 done += len(chunk)
         return draws
 
@@ -173,9 +166,9 @@ class ImageClassifier(ArrayState):
         scaled = (images.astype(np.float32) - shift) / scale
         return scaled[..., ::-1].copy() if self._config["blocks"] == "vgg16" else scaled
 
-    def _chunks(self, x: Any) -> Iterator[Floats]:
+    def _chunks(self, x: Any, draws: int = 1) -> Iterator[Floats]:
         images = self._images(x)
-        step = max(1, _CHUNK_PIXELS // images[0].size)
+        step = max(1, _CHUNK_PIXELS // (images[0].size * math.ceil(draws / _DRAWS_PER_PASS)))
         return (self._scaled(images[start : start + step]) for start in range(0, len(images), step))
 
     def _batches(

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,9 +10,9 @@ from numpy.typing import ArrayLike
 from tfal._tensorflow import tf
 from tfal.samplers import probabilities
 from tfal.samplers.checks import checked_draws, checked_pool
-from tfal.samplers.selection import Progress, Selection, highest
+from tfal.samplers.selection import Progress, Selection
 
-_MATRIX = tf.TensorSpec([None, None], tf.float64)
+_UNDERFLOW = 1e-20
 
 
 def balance(
@@ -32,9 +33,7 @@ def balance(
     picks: list[int] = []
     scores = []
     for _ in range(n):
-        left = edges.left_by_each_point()
-        left[picks] = np.inf
-        picks.append(int(highest(-left, 1)[0]))
+        picks.append(edges.best(picks))
         scores.append(edges.cut(picks[-1]))
         if progress:
             progress(len(picks))
@@ -47,7 +46,7 @@ def balance(
 def power_balance(pool: ArrayLike, n: int, *, reference: ArrayLike, tau: float, seed: int = 0) -> Selection:
     """Sample ``n`` points without replacement, in proportion to the weight that each alone removes, its score."""
     edges = _Edges(pool, n, reference, tau)
-    return probabilities.in_proportion(math.exp(edges.log_weight) * (1 - edges.left_by_each_point()), n, seed)
+    return probabilities.in_proportion(math.exp(edges.log_weight) * (1 - edges.left()), n, seed)
 
 
 class _Edges:
@@ -58,14 +57,25 @@ class _Edges:
         count = len(self._pool)
         far = _far_pairs(probabilities.checked(checked_draws(reference, "reference"), "reference"), self._pool, tau)
         self._pairs = tf.constant(np.stack([far, far + count // 2]), tf.int32)
-        self._peaks = [_peaks(chunk, self._pairs) for chunk in probabilities.chunks(self._pool)]
+        self._peaks = np.empty((len(far), self._pool.shape[1]))
+        for part, chunk in probabilities.chunks(self._pool):
+            self._peaks[:, part] = _peaks(chunk, self._pairs)
         self._weights = self._even = tf.fill((len(far), count), np.float64(1 / (len(far) * count)))
         self.log_weight = math.log(2 * len(far) / count)
 
-    def left_by_each_point(self) -> np.ndarray:
-        """As a share of the present weight."""
-        chunks = zip(probabilities.chunks(self._pool), self._peaks, strict=True)
-        return np.concatenate([_left(chunk, peaks, self._weights, self._pairs) for chunk, peaks in chunks] or [[]])
+    def left(self, points: np.ndarray | None = None, dtype: Any = np.float64) -> np.ndarray:
+        """The share of the present weight that each of the points would leave."""
+        weights = tf.cast(self._weights, dtype)
+        parts = (
+            _left(chunk, tf.constant(self._peaks[:, part].astype(dtype)), weights, self._pairs)
+            for part, chunk in probabilities.chunks(self._pool, points, dtype)
+        )
+        return np.concatenate([*parts] or [[]])
+
+    def best(self, taken: list[int]) -> int:
+        """The point that leaves the least."""
+        relative = probabilities.rounding(sum(self._weights.shape) + self._pool.shape[2])
+        return probabilities.best(lambda *how: -self.left(*how), taken, _UNDERFLOW, relative)[0]
 
     def cut(self, point: int) -> float:
         """Add a point to the batch, and return the logarithm of the weight left."""
@@ -99,9 +109,7 @@ def _peaks(p: tf.Tensor, pairs: tf.Tensor) -> tf.Tensor:
     return tf.reduce_prod(tf.gather(tf.reduce_max(p, axis=2), pairs), axis=0)
 
 
-@tf.function(
-    autograph=False, input_signature=[probabilities.DRAWS, _MATRIX, _MATRIX, tf.TensorSpec([2, None], tf.int32)]
-)
+@probabilities.in_either_precision(3, 2, 2, 2)
 def _left(p: tf.Tensor, peaks: tf.Tensor, weights: tf.Tensor, pairs: tf.Tensor) -> tf.Tensor:
     rows = tf.reshape(p, [tf.shape(p)[0], -1])  # [S, points · classes]
     terms = (weights @ rows) * tf.gather(rows, pairs[0]) * tf.gather(rows, pairs[1])

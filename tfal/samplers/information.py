@@ -1,5 +1,8 @@
 """BALD and its batch forms: the mutual information between labels and the network, in nats."""
 
+import functools
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -39,16 +42,15 @@ def batchbald(
     """
     p = probabilities.checked(checked_pool(pool, n), "pool")
     rng, most = np.random.default_rng(whole_number("seed", seed, 0)), whole_number("labellings", labellings, 1)
-    noise = np.concatenate([tf.reduce_mean(_entropy(chunk), 0) for chunk in probabilities.chunks(p)] or [[]])
+    noise = np.concatenate([tf.reduce_mean(_entropy(chunk), 0) for _, chunk in probabilities.chunks(p)] or [[]])
     picks: list[int] = []
     scores = []
     for _ in range(n):
         posteriors, shares, so_far = _labellings(p[:, picks].astype(np.float64), most, rng)
-        chunks = probabilities.chunks(p, len(shares))
-        gain = np.concatenate([_next_entropy(chunk, posteriors, shares) for chunk in chunks]) - noise
-        gain[picks] = -np.inf
-        best = int(highest(gain, 1)[0])
-        scores.append(so_far - noise[picks].sum() + gain[best])
+        error = probabilities.rounding(len(p) + len(shares) + p.shape[2]) * (1 + np.log(p.shape[2]))
+        gains = functools.partial(_gains, p, noise, posteriors, shares)
+        best, gain = probabilities.best(gains, picks, error)
+        scores.append(so_far - noise[picks].sum() + gain)
         picks.append(best)
         if progress:
             progress(len(picks))
@@ -60,7 +62,7 @@ def _entropy(p: tf.Tensor) -> tf.Tensor:
 
 
 def _information(p: np.ndarray) -> np.ndarray:
-    parts = (_entropy(tf.reduce_mean(c, 0)) - tf.reduce_mean(_entropy(c), 0) for c in probabilities.chunks(p))
+    parts = (_entropy(tf.reduce_mean(c, 0)) - tf.reduce_mean(_entropy(c), 0) for _, c in probabilities.chunks(p))
     return np.concatenate([*parts] or [[]])
 
 
@@ -82,12 +84,18 @@ def _labellings(chosen: np.ndarray, most: int, rng: np.random.Generator) -> tupl
     return tf.nn.softmax(logarithms), shares, -float(tf.reduce_sum(shares * marginal))
 
 
-@tf.function(
-    autograph=False,
-    input_signature=[probabilities.DRAWS, tf.TensorSpec([None, None], tf.float64), tf.TensorSpec([None], tf.float64)],
-)
+def _gains(
+    p: np.ndarray, noise: np.ndarray, posteriors: tf.Tensor, shares: tf.Tensor, points: np.ndarray | None, dtype: Any
+) -> np.ndarray:
+    """What each of the points would add to the batch's score."""
+    given = tf.cast(posteriors, dtype), tf.cast(shares, dtype)
+    chunks = probabilities.chunks(p, points, dtype, len(shares))
+    return np.concatenate([_next_entropy(chunk, *given).numpy() - noise[part] for part, chunk in chunks])
+
+
+@probabilities.in_either_precision(3, 2, 1)
 def _next_entropy(p: tf.Tensor, posteriors: tf.Tensor, shares: tf.Tensor) -> tf.Tensor:
     """H(y | the chosen points' labels) for each point."""
     predictive = posteriors @ tf.reshape(p, [tf.shape(p)[0], -1])  # [M, points · classes]
-    terms = shares[None] @ (predictive * tf.math.log(predictive + _TINY))
+    terms = shares[None] @ (predictive * tf.math.log(predictive + np.finfo(p.dtype.as_numpy_dtype).tiny))
     return -tf.reduce_sum(tf.reshape(terms, tf.shape(p)[1:]), axis=1)

@@ -1,6 +1,8 @@
 """What the samplers on class probabilities ``[S, points, classes]`` share."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +13,8 @@ from tfal.samplers.selection import Selection, highest
 _CHUNK_NUMBERS = 2**18
 _LEAST_SCORE = 1e-6
 
-DRAWS = tf.TensorSpec([None, None, None], tf.float64)
+Scorer = Callable[[Any, Any], np.ndarray]
+"""``(points, dtype) -> scores``: the points are an array of positions, or None for all."""
 
 
 def checked(draws: np.ndarray, name: str) -> np.ndarray:
@@ -23,12 +26,49 @@ def checked(draws: np.ndarray, name: str) -> np.ndarray:
     return draws
 
 
-def chunks(probabilities: np.ndarray, height: int = 0) -> Iterator[tf.Tensor]:
-    """A few points at a time, in float64, so that ``[S or height, points, classes]`` stays in the cache."""
-    count, points, classes = probabilities.shape
+def chunks(
+    probabilities: np.ndarray, points: np.ndarray | None = None, dtype: Any = np.float64, height: int = 0
+) -> Iterator[tuple[Any, tf.Tensor]]:
+    """A few points at a time, with their positions, so that ``[S or height, points, classes]`` stays in the cache."""
+    count, total, classes = probabilities.shape
     step = max(1, _CHUNK_NUMBERS // (max(count, height) * classes))
-    for start in range(0, points, step):
-        yield tf.constant(np.ascontiguousarray(probabilities[:, start : start + step], np.float64))
+    for start in range(0, total if points is None else len(points), step):
+        part = slice(start, start + step) if points is None else points[start : start + step]
+        yield part, tf.constant(np.ascontiguousarray(probabilities[:, part], dtype))
+
+
+def in_either_precision(*ranks: int) -> Callable[[Callable[..., tf.Tensor]], Callable[..., tf.Tensor]]:
+    """Trace a function of tensors with these ranks once for each float type, whatever their sizes."""
+
+    def decorate(function: Callable[..., tf.Tensor]) -> Callable[..., tf.Tensor]:
+        @functools.cache
+        def traced(*dtypes: tf.DType) -> Any:
+            specs = [tf.TensorSpec([None] * rank, dtype) for rank, dtype in zip(ranks, dtypes, strict=True)]
+            return tf.function(function, autograph=False, input_signature=specs)
+
+        return lambda *tensors: traced(*(tensor.dtype for tensor in tensors))(*tensors)
+
+    return decorate
+
+
+def rounding(operations: int) -> float:
+    """A bound on the relative error of a float32 result that is built from positive numbers by so many operations."""
+    short_products = tf.config.get_visible_devices("GPU") and tf.config.experimental.tensor_float_32_execution_enabled()
+    return (operations + 16) * 2.0**-23 + (2.0**-8 if short_products else 0)
+
+
+def best(score: Scorer, taken: Sequence[int], absolute: float, relative: float = 0) -> tuple[int, float]:
+    """The point with the highest float64 score, and that score.
+
+    All points are scored in float32, which is several times faster. Only those that rounding leaves in doubt are
+    scored again; ``absolute`` and ``relative`` together bound its error.
+    """
+    rough = score(None, np.float32).astype(np.float64)
+    rough[list(taken)] = -np.inf
+    contenders = np.flatnonzero(rough >= rough.max() - 2 * (absolute + relative * abs(rough.max())))
+    exact = score(contenders, np.float64)
+    place = highest(exact, 1)[0]
+    return int(contenders[place]), float(exact[place])
 
 
 def in_proportion(scores: np.ndarray, n: int, seed: int) -> Selection:

@@ -153,7 +153,7 @@ def show_map(table: Any) -> Any:
 
 
 def leads(table: Any, metric: str = "accuracy") -> Iterator[Claim]:
-    """The poster's curves are images, which we do not have; what they imply is that BALanCe leads."""
+    """The poster's text gives no numbers; what it implies is that BALanCe leads."""
     later, place = table[table["labels"] > table["labels"].min()], ""
     if (dataset := table["dataset"].iloc[0]) in STAND_INS:
         published, used = STAND_INS[dataset]
@@ -203,14 +203,14 @@ def map_claims(table: Any) -> Iterator[Claim]:
 
 
 DESKTOP = {
-    **{"seeds": 3, "pairs": 25, "labellings": 2000, "pool": 6000, "validation": 1000, "reference": 1000},
-    **{"test": 5000, "test_draws": 0, "channels": (16, 32), "examples": 2048, "epochs": 12, "learning_rate": 2e-3},
+    **{"seeds": 3, "pairs": 25, "labellings": 1000, "pool": 6000, "validation": 1000, "reference": 1000},
+    **{"test": 10_000, "test_draws": 0, "channels": (16, 32), "examples": 2048, "epochs": 12, "learning_rate": 2e-3},
 }
-SMALL_NETWORK = DESKTOP | {"kernels": (5, 5), "pooled": (1, 1)}
-FASHION = SMALL_NETWORK | {"dense": 128}
-LETTERS = FASHION | {"pairs": 10, "rounds": 60}
+REPEATED = DESKTOP | {"pairs": 50, "pool": 3000}
+FASHION = DESKTOP | {"kernels": (5, 5), "pooled": (1, 1), "dense": 128}
+LETTERS = FASHION | {"pairs": 10, "rounds": 40}
 QUICK = {"seeds": 1, "rounds": 5, "pairs": 10, "pool": 1500, "validation": 500, "reference": 500, "epochs": 5}
-CURVES = "B = {per_round}, K = {pairs}, a pool of up to {pool}. Lines: mean of {seeds} seeds. Bands: least to greatest."
+CURVES = "B = {per_round}, K = {pairs}, a pool of up to {pool}. {spread}"
 STAND_IN = "Below full scale this runs on {1}, not on {0}."
 NO_BATCH_NORM = " At full scale the network is Keras's VGG-16, which lacks the authors' batch normalisation."
 
@@ -241,7 +241,7 @@ def panel(
 
 def repeated(name: str, title: str, repeats: int, **options: Any) -> Item:
     protocol = plans.overridden(variant(Digits(), repeats=repeats), rounds=code(27, "as in the authors' logs"))
-    return panel(name, title, protocol, DESKTOP | {"pool": 4000}, **options)
+    return panel(name, title, protocol, REPEATED, **options)
 
 
 Sequential = variant(Digits(), per_round=1, rounds=260, samplers=("random", "bald", "balance"))

@@ -18,7 +18,7 @@ lint: .venv/installed-for-tests
 
 # Store the runs in out/, and generate the claims and the pages with measured figures
 results: .venv/installed
-	$(BIN)/python -m tfal.reproduce.publish out/full out/quick
+	$(BIN)/python -m tfal.reproduce.publish out/full out/desktop out/quick
 	$(BIN)/python benchmarks/report.py
 
 $(BIN)/python:

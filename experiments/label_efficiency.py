@@ -277,7 +277,7 @@ ITEMS = [
         QUICK,
         plan_benchmark,
         show_curves,
-        note="Lines: mean of {seeds} seeds. Bands: least to greatest. The RMSE axes are cut above.",
+        note="{spread} The RMSE axes are cut above.",
         deviation=plans.APRIL,
     ),
     Item(
@@ -305,4 +305,4 @@ ITEMS = [
 ]
 
 if __name__ == "__main__":
-    raise SystemExit(script("beyond"))
+    raise SystemExit(script(" ".join(item.name for item in ITEMS)))

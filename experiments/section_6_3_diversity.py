@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tfal import plots
+from tfal.cli.reproduce import script
 from tfal.reproduce import plans
 from tfal.reproduce.claims import Claim, above, by_seed, near, where
 from tfal.reproduce.items import Item, Unit
@@ -236,3 +237,6 @@ ITEMS = [
         NOTE,
     ),
 ]
+
+if __name__ == "__main__":
+    raise SystemExit(script(" ".join(item.name for item in ITEMS)))

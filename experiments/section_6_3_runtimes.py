@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from tfal import plots
+from tfal.cli.reproduce import script
 from tfal.reproduce import plans
 from tfal.reproduce.claims import Claim, above, between, by_seed, where
 from tfal.reproduce.items import Item, Unit
@@ -156,7 +157,7 @@ def on_airline(item: Item, name: str) -> Item:
     return replace(item, name=name, title=title, protocol=protocol, deviation=plans.APRIL)
 
 
-NOTE = "One thread, after warm-up, with no other unit running. Lines: mean of {seeds} seeds. Bands: least to greatest."
+NOTE = "One thread, after warm-up, with no other unit running. {spread}"
 QUICK = {"seeds": 1, "epochs": 100}
 
 HOUSING = [
@@ -206,3 +207,6 @@ HOUSING = [
     ),
 ]
 ITEMS = [*HOUSING, *(on_airline(item, f"fig-A.{i}") for i, item in enumerate(HOUSING[1:], 1))]
+
+if __name__ == "__main__":
+    raise SystemExit(script(" ".join(item.name for item in ITEMS)))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tfal import plots
+from tfal.cli.reproduce import script
 from tfal.reproduce import plans
 from tfal.reproduce.claims import Claim, below, between, by_seed, where
 from tfal.reproduce.items import Item, Unit
@@ -86,6 +87,9 @@ ITEMS = [
         plan,
         show,
         claims,
-        "Seeds: {seeds}. With several, lines are means and bands run from least to greatest.",
+        "{spread}",
     ),
 ]
+
+if __name__ == "__main__":
+    raise SystemExit(script(" ".join(item.name for item in ITEMS)))

@@ -202,7 +202,7 @@ def model_claims(table: Any) -> Iterator[Claim]:
     yield above("DET overfits in its first training (last less best RMSE)", first.last() - first.min(), 0.02)
 
 
-NOTE = "Lines: mean of {seeds} seeds. Bands: least to greatest. The RMSE axis is cut above."
+NOTE = "{spread} The RMSE axis is cut above."
 QUICK = {"seeds": 3, "epochs": 100, "evaluations": 5}
 SMALL = {"seeds": 2, "epochs": 200, "evaluations": 10}
 

@@ -141,7 +141,7 @@ ITEMS = [
         claims,
         "{features} features; {epochs} epochs a round in batches of {minibatch}, from the rate {learning_rate} "
         "({rate_schedule}). Full scale has 128, 200, 100 and 0.0001 (plateau). "
-        "Lines: mean of {seeds} seeds, not smoothed. Bands: least to greatest.",
+        "{spread} Nothing is smoothed.",
         desktop=DESKTOP,
     )
 ]

@@ -343,4 +343,4 @@ ITEMS = [
 ]
 
 if __name__ == "__main__":
-    raise SystemExit(script("6.6 satellite-default satellite-feedback"))
+    raise SystemExit(script(" ".join(item.name for item in ITEMS)))

@@ -32,6 +32,7 @@ def test_the_api_reference_has_every_public_name_and_each_samplers_arguments():
     page = (ROOT / "docs/api.md").read_text(encoding="utf-8")
     names = [name for module in (tfal, tfal.samplers, tfal.models, tfal.datasets) for name in module.__all__]
     assert [name for name in names if f"`{name}`" not in page] == []
+    assert all(map(resolve_name, re.findall(r"`(tfal(?:\.\w+){2,})`", page)))
     for name in set(tfal.samplers.__all__) - {"Selection"}:
         listed = re.search(rf"^\|[^|]*`{name}`[^|]*\|(.*)\|$", page, re.MULTILINE)[1]
         keywords = list(inspect.signature(getattr(tfal.samplers, name)).parameters.values())[2:]

@@ -122,3 +122,17 @@ def test_a_file_of_format_1_opens_whole():
     assert learner.pending.tolist() == expected["pending"]
     np.testing.assert_allclose(learner.model.predict(learner.x_pool), expected["predictions"], atol=1e-4)
     assert learner.ask(3).indices.tolist() == expected["next"]
+
+
+def test_any_flipped_bit_in_the_archives_directory_is_harmless_or_a_clear_error(tmp_path):
+    whole, path, refused = (Path(__file__).parent / "formats/learner-1.tfal").read_bytes(), tmp_path / "saved", 0
+    start = whole.index(b"PK\x01\x02")
+    for bit in range(46 * 8):
+        damaged = bytearray(whole)
+        damaged[start + bit // 8] ^= 1 << bit % 8
+        path.write_bytes(damaged)
+        try:
+            saving.read(path)
+        except ValueError as error:
+            refused += "damaged" in str(error)
+    assert refused > 100

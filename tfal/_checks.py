@@ -16,11 +16,17 @@ def whole_number(name: str, value: Any, minimum: int) -> int:
 
 
 def positive(name: str, value: Any, *, or_zero: bool = False) -> float:
-    number = float(value) if isinstance(value, numbers.Real) else math.nan
+    array = np.asarray(value)
+    number = float(array) if array.ndim == 0 and array.dtype.kind in "fiu" else math.nan
     if not (0 < number < math.inf or (or_zero and number == 0)):
         kind = "zero or a positive number" if or_zero else "a positive number"
         raise ValueError(f"{name} must be {kind}, not {value!r}")
     return number
+
+
+def draw_generator(n_draws: Any, seed: Any) -> tuple[int, np.random.Generator]:
+    """The checked number of draws, and the generator of their seed."""
+    return whole_number("n_draws", n_draws, 1), np.random.default_rng(whole_number("seed", seed, 0))
 
 
 def dropout_rate(rate: Any) -> float:

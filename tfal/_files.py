@@ -4,9 +4,14 @@ import contextlib
 import os
 import secrets
 import shutil
+import zipfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
+
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError)
+"""What reading a damaged zip archive can raise."""
 
 
 def bundled(name: Literal["data", "experiments", "results"]) -> Path:

@@ -114,7 +114,7 @@ class ActiveLearner:
         sampler = self.sampler
         if self._up_to_date or (self._labels != self._labels[:1]).any():
             self.fit()
-        elif sampler != Rule("random", {}):
+        elif not (isinstance(sampler, Rule) and sampler.name == "random"):
             warnings.warn("no two labels differ yet, so there is nothing to train on: picking at random", stacklevel=2)
             sampler = Rule("random", {})
         seed = int(np.random.SeedSequence((self.seed, self._asks)).generate_state(1)[0] >> 1)

@@ -16,7 +16,7 @@ import psutil
 from numpy.typing import NDArray
 
 import tfal
-from tfal._files import atomic
+from tfal._files import DAMAGE, atomic
 
 FORMAT, VERSION = "tfal-learner", 1
 
@@ -153,7 +153,7 @@ def read(path: str | os.PathLike[str]) -> Saved:
                 }
             header = json.loads(arrays.pop("header").tobytes())
             kind, version = header["format"], int(header["version"])
-        except (zipfile.BadZipFile, KeyError, TypeError, ValueError, EOFError, MemoryError) as error:
+        except (*DAMAGE, TypeError, MemoryError, OSError) as error:
             raise ValueError(f"{path} is not a saved learner, or is damaged: {error}") from None
     if kind != FORMAT:
         raise ValueError(f"{path} is not a saved learner: its format is {kind!r}")

@@ -6,6 +6,7 @@ from sklearn.ensemble import (
     BaggingClassifier,
     BaggingRegressor,
     GradientBoostingRegressor,
+    RandomForestClassifier,
     RandomForestRegressor,
 )
 from sklearn.linear_model import LinearRegression
@@ -130,3 +131,12 @@ def test_a_loaded_ensemble_makes_the_same_picks(make, xy, tmp_path):
 def test_an_estimator_without_members_is_refused(estimator):
     with pytest.raises(ValueError, match="no randomness"):
         Ensemble(estimator)
+
+
+def test_an_ensemble_refuses_members_for_another_task_and_a_negative_count(xy):
+    with pytest.raises(ValueError, match="pass task='classification'"):
+        Ensemble(RandomForestClassifier())
+    with pytest.raises(ValueError, match="pass task='regression'"):
+        Ensemble([BNN(), BNN()], "classification")
+    with pytest.raises(ValueError, match="n_draws"):
+        Ensemble([BNN(), BNN()]).draws(xy[0], -1)

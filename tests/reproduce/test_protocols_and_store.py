@@ -92,6 +92,7 @@ def test_every_value_can_be_set_to_what_show_protocol_prints(name):
         (["fig-6.9", "--set=pool=100"], "2500 rows from a pool of 100"),
         (["fig-6.9", "--set=labels=14000"], "14448 training rows"),
         (["fig-6.9", "--seeds=2", "--set=seeds=3"], "twice"),
+        (["fig-6.9", "--redraw", "--scale=full"], "stored results"),
         (["fig-6.9", "--redraw", "--seeds=2"], "stored results"),
         (["fig-6.9", f"--out={bundled('results')}"], "choose another"),
     ],

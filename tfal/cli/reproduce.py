@@ -1,13 +1,13 @@
 """``tfal reproduce``"""
 
 import argparse
-import difflib
 import sys
 from pathlib import Path
 from typing import Any
 
 from tfal._files import bundled
-from tfal.reproduce import items, listing, protocol
+from tfal.cli.suggest import at_least
+from tfal.reproduce import items, listing, protocol, text
 
 
 def add_parser(commands: Any) -> None:
@@ -30,9 +30,9 @@ def add_parser(commands: Any) -> None:
         metavar="KEY=VALUE",
         help="change a protocol value; lists take commas",
     )
-    add("--seeds", type=_count, metavar="N", help="the number of seeds")
+    add("--seeds", type=at_least(1), metavar="N", help="the number of seeds")
     add("--out", type=Path, metavar="DIR", help="where to write (default: out/SCALE)")
-    add("--jobs", type=_count, metavar="N", help="local workers (default: one for each core, or for each GPU)")
+    add("--jobs", type=at_least(1), metavar="N", help="local workers (default: one for each core, or for each GPU)")
     add("--device", choices=("auto", "cpu", "gpu"), default="auto", help="auto takes a GPU where there is one")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     add("--show-protocol", action="store_true", help="print each value and its origin, and stop")
@@ -58,13 +58,14 @@ def run(args: argparse.Namespace) -> int:
     chosen, settings, scale = items.select(names), _settings(args), args.scale or "quick"
     known = {name for item in chosen for name in protocol.values(item.protocol)}
     for name in settings.keys() - known:
-        near = "".join(f"; did you mean {n}?" for n in difflib.get_close_matches(name, known, 1))
-        raise ValueError(f"the protocol has no value {name!r} (--show-protocol lists them){near}")
+        raise ValueError(
+            f"the protocol has no value {name!r} (--show-protocol lists them){text.did_you_mean(name, known)}"
+        )
     runs = [item.at(scale, settings) for item in chosen]
     if args.show_protocol:
         print("\n".join(map(listing.protocol_of, runs)))
         return 0
-    if args.redraw and (settings or args.scale == "quick" or args.scheduler):
+    if args.redraw and (settings or args.scale or args.scheduler):
         raise ValueError("--redraw draws the stored results as they are; to redraw your own run, repeat its command")
     if args.jobs and args.scheduler:
         raise ValueError("--jobs sets the number of local workers, so it does not go with --scheduler")
@@ -95,9 +96,3 @@ def _settings(args: argparse.Namespace) -> dict[str, str]:
             raise ValueError(f"{name} is set twice")
         settings[name] = value
     return settings
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"must be a whole number of at least 1, not {text!r}")
-    return int(text)

@@ -2,12 +2,12 @@
 
 import os
 import zipfile
-import zlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from tfal._files import DAMAGE
 from tfal.datasets import downloads
 from tfal.datasets.split import Split
 
@@ -23,6 +23,11 @@ _MOST_ROWS = 500_000
 
 def monthly_file(month: int) -> str:
     return f"airline/On_Time_Reporting_Carrier_On_Time_Performance_1987_present_2008_{month}.zip"
+
+
+def location(month: int) -> Path | None:
+    """The file that has the month's flights, if one has."""
+    return (downloads.find(SAMPLE) if month <= 4 else None) or downloads.find(monthly_file(month))
 
 
 def download(month: int) -> Path:
@@ -42,11 +47,10 @@ def load(validation_month: int = 5) -> Split:
 
     if validation_month not in MONTHS[1:]:
         raise ValueError(f"validation_month must be 2, 3, 4 or 5, not {validation_month!r}")
-    months = list(range(1, validation_month + 1))
-    sample = downloads.find(SAMPLE)
-    parts = [_read(sample, months[:4])] if sample else []
-    parts += [_read(download(month), [month]) for month in months[4 if sample else 0 :]]
-    flights = pd.concat(parts).to_numpy()
+    files: dict[Path, list[int]] = {}
+    for month in range(1, validation_month + 1):
+        files.setdefault(location(month) or download(month), []).append(month)
+    flights = pd.concat(_read(path, months) for path, months in files.items()).to_numpy()
     flights = flights[np.random.default_rng(0).permutation(len(flights))]
     later = flights[:, _COLUMNS.index("Month")] == validation_month
     train, validation = flights[~later][:_MOST_ROWS], flights[later][:_MOST_ROWS]
@@ -70,6 +74,6 @@ def _read(path: Path, months: list[int]) -> Any:
         flights = flights[_COLUMNS].dropna()
         if absent := sorted(set(months) - set(flights["Month"])):
             raise ValueError(f"it has no flights in month {absent[0]}")
-    except (ValueError, OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except (OSError, *DAMAGE) as error:
         raise ValueError(f"{path} is damaged or is not the 2008 flight data: {error}") from None
     return flights[flights["Month"].isin(months)]

@@ -1,10 +1,9 @@
 """Where data that is not bundled is looked for, and how it is fetched."""
 
 import contextlib
+import importlib.util
 import os
 import warnings
-import zipfile
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from typing import Any
 import numpy as np
 import platformdirs
 
-from tfal._files import atomic, bundled
+from tfal._files import DAMAGE, atomic, bundled
 
 
 class MissingData(OSError):
@@ -28,6 +27,12 @@ def find(name: str) -> Path | None:
     """A file in the package, under ``TFAL_DATA`` or in the cache, in that order."""
     folders = (bundled("data"), os.environ.get("TFAL_DATA"), cache())
     return next((path for folder in folders if folder and (path := Path(folder, name)).is_file()), None)
+
+
+def package_folder(package: str) -> Path | None:
+    """Where a package that ships data is installed, without importing it."""
+    spec = importlib.util.find_spec(package)
+    return Path(spec.origin).parent if spec and spec.origin else None
 
 
 def fetch(name: str, url: str, check: Callable[[Path], object]) -> Path:
@@ -54,9 +59,8 @@ def fetch(name: str, url: str, check: Callable[[Path], object]) -> Path:
 def parsed_once(name: str, parse: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     """The arrays that ``parse`` returns, kept in the cache. A damaged copy is made again."""
     if path := find(name):
-        damage = (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error)
-        with contextlib.suppress(*damage), path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-            return dict(archive)
+        with contextlib.suppress(OSError, *DAMAGE), path.open("rb") as file, np.load(file, allow_pickle=False) as npz:
+            return dict(npz)
     arrays, path = parse(), cache() / name
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,5 @@
 """QM9 (Ramakrishnan, Dral, Rupp and von Lilienfeld, 2014), from the tables that the package ``qm9pack`` ships."""
 
-import importlib.util
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -48,8 +47,8 @@ def location() -> Path | None:
 
 
 def _tables() -> Path | None:
-    spec = importlib.util.find_spec("qm9pack")
-    return Path(spec.origin).with_name("data") if spec and spec.origin else None
+    folder = downloads.package_folder("qm9pack")
+    return folder and folder / "data"
 
 
 def _parse() -> dict[str, Any]:

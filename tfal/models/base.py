@@ -12,6 +12,7 @@ from tfal._tensorflow import tf
 from tfal.models.engine import Engine, Evaluation, Floats, Weights, engine_for
 from tfal.models.networks import Architecture, Network, Tensors
 from tfal.models.scaling import Array, Scaling, refined
+from tfal.models.state import all_or_nothing
 
 _CHUNK_NUMBERS = 2**20
 
@@ -109,8 +110,7 @@ class NetworkModel:
         stops = [*range(every, epochs, every), epochs]
         total = len(rows) if total_labels is None else whole_number("total_labels", total_labels, len(rows))
 
-        before = dict(vars(self))
-        try:
+        with all_or_nothing(self):
             targets = self._prepare(rows, labels)
             self._columns = self._columns or _column_names(x)
             inputs, _ = self._scalings()
@@ -131,9 +131,6 @@ class NetworkModel:
                 self._refuse_divergence(self._error(rows, targets), error_before, done)
                 if callback:
                     callback(done)
-        except BaseException:
-            vars(self).update(before)
-            raise
         self._fits += 1
         return self
 
@@ -180,21 +177,20 @@ class NetworkModel:
 
     def set_state(self, state: Mapping[str, NDArray[Any]]) -> None:
         """Take over what ``get_state`` of a model with the same architecture returned."""
-        before = dict(vars(self))
-        self._inputs, self._targets = (
-            Scaling(state[f"{name}_shift"], state[f"{name}_scale"], int(state[f"{name}_rows"]))
-            if f"{name}_rows" in state
-            else None
-            for name in ("inputs", "targets")
-        )
-        count = sum(name.startswith("weight_") for name in state)
-        self._weights = [np.array(state[f"weight_{i}"]) for i in range(count)]
-        self._fits, self._vector_target = int(state["fits"]), bool(state["vector_target"])
-        self._columns = state["columns"].tolist()
-        shapes = [weight.shape for weight in self._weights]
-        if shapes and shapes != [tuple(variable.shape) for variable in self._engine().network.weights]:
-            vars(self).update(before)
-            raise ValueError(f"the state belongs to another architecture: its weights have shapes {shapes}")
+        with all_or_nothing(self):
+            self._inputs, self._targets = (
+                Scaling(state[f"{name}_shift"], state[f"{name}_scale"], int(state[f"{name}_rows"]))
+                if f"{name}_rows" in state
+                else None
+                for name in ("inputs", "targets")
+            )
+            count = sum(name.startswith("weight_") for name in state)
+            self._weights = [np.array(state[f"weight_{i}"]) for i in range(count)]
+            self._fits, self._vector_target = int(state["fits"]), bool(state["vector_target"])
+            self._columns = state["columns"].tolist()
+            shapes = [weight.shape for weight in self._weights]
+            if shapes and shapes != [tuple(variable.shape) for variable in self._engine().network.weights]:
+                raise ValueError(f"the state belongs to another architecture: its weights have shapes {shapes}")
 
     def _encode(self, y: Any) -> Array:
         labels = finite_array("y", y)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy.linalg
 
-from tfal._checks import positive, whole_number
+from tfal._checks import draw_generator, positive
 from tfal._tensorflow import tf
 from tfal.models.base import NetworkModel
 from tfal.models.networks import BayesianNetwork, ContrastiveNetwork, Network, Tensors
@@ -18,6 +18,7 @@ def _noise_std(network: BayesianNetwork, x: tf.Tensor, noise: Tensors) -> tf.Ten
 
 
 def _exact_functions(network: BayesianNetwork, x: tf.Tensor, noise: Tensors) -> tf.Tensor:
+    """Not the draws' function, because each function is traced for one shape of noise."""
     return network.functions(x, noise)
 
 
@@ -115,7 +116,7 @@ class BNN(NetworkModel):
         Their covariance estimates the gradient kernel ∇f(x)·∇f(x') (Holzmüller et al., 2023), which sees all
         layers. Its scale is not the model's uncertainty: use these draws for selection only.
         """
-        rng, count = np.random.default_rng(whole_number("seed", seed, 0)), whole_number("n_draws", n_draws, 1)
+        count, rng = draw_generator(n_draws, seed)
         widths = self._engine().network.widths
         sizes = [size for below, above in zip(widths, widths[1:], strict=False) for size in (below + 1, above)]
         signs = [rng.choice(np.array([-1, 1], np.float32), (count, size)) for size in sizes]

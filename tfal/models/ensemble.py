@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfal._checks import checked_task, whole_number
+from tfal._checks import checked_task, draw_generator, whole_number
 from tfal.models.scaling import spread_of
 
 
@@ -24,13 +24,15 @@ class Ensemble:
         self._estimators = list(estimator) if self._listed else [estimator]
         if hasattr(estimator, "named_steps"):
             raise ValueError("a pipeline hides its members: transform the inputs first, or bag the whole pipeline")
-        if len(self._estimators) < 2 and not (self._estimators and hasattr(estimator, "bootstrap")):
+        if len(self._estimators) < 2 and not hasattr(estimator, "bootstrap"):
             raise ValueError(
                 f"{type(estimator).__name__} has no randomness to draw from: pass a forest, a bagging "
                 "estimator, or a list of at least two estimators. The stages of boosting are not draws"
             )
         seed = whole_number("seed", seed, 0)
         for i, member in enumerate(self._estimators):
+            if (suited := _task_of(member)) not in (None, task):
+                raise ValueError(f"{type(member).__name__} is for {suited}: pass task={suited!r}")
             settings = member.get_params() if hasattr(member, "get_params") else {}
             unset = [name for name, value in settings.items() if name.endswith("random_state") and value is None]
             if unset:
@@ -59,9 +61,10 @@ class Ensemble:
 
     def draws(self, x: Any, n_draws: int = 100, *, seed: int = 0) -> NDArray[np.float64]:
         """``n_draws`` members chosen by ``seed``, or all if there are fewer; for classes, an even number."""
-        count = min(n_draws, len(self._members()))
+        wanted, rng = draw_generator(n_draws, seed)
+        count = min(wanted, len(self._members()))
         count -= count % 2 if self.task == "classification" else 0
-        chosen = np.random.default_rng(seed).permutation(len(self._members()))[:count]
+        chosen = rng.permutation(len(self._members()))[:count]
         return np.array([self._predict(x, i) for i in chosen], float)
 
     def get_state(self) -> dict[str, NDArray[Any]]:
@@ -94,3 +97,7 @@ class Ensemble:
         probabilities = np.zeros((len(x), len(self.estimator.classes_)))
         probabilities[:, member.classes_.astype(int)] = member.predict_proba(x)
         return probabilities
+
+
+def _task_of(member: Any) -> str | None:
+    return "classification" if hasattr(member, "predict_proba") else getattr(member, "task", None)

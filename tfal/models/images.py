@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tfal._checks import class_names, class_numbers, dropout_rate, positive, whole_number
+from tfal._checks import class_names, class_numbers, draw_generator, dropout_rate, positive, whole_number
 from tfal.models.image_networks import VGG, Block, ImageNetwork
 from tfal.models.scaling import Scaling
-from tfal.models.state import ArrayState, Floats, dropout_masks
+from tfal.models.state import ArrayState, Floats, all_or_nothing, dropout_masks
 from tfal.models.stepwise import Stepper, stepper_for
 
 _CHUNK_PIXELS = 2**18
@@ -70,7 +70,7 @@ class ImageClassifier(ArrayState):
             scaling = Scaling.of(pixels.astype(np.float64))
             if self._config["blocks"] == "vgg16":
                 scaling = Scaling(_IMAGENET_MEAN_BGR[::-1], np.ones(3), 0)
-            with self._all_or_nothing():
+            with all_or_nothing(self):
                 self._state |= {"image": np.array(images.shape[1:]), "shift": scaling.shift, "scale": scaling.scale}
                 self._stepper()
 
@@ -102,7 +102,7 @@ class ImageClassifier(ArrayState):
         size, patience = whole_number("batch_size", batch_size, 1), whole_number("patience", patience, 1)
         steps = math.ceil(whole_number("examples", examples, 1) / size)
         truth = self._labelled(*validation)[1] if validation else None
-        with self._all_or_nothing():
+        with all_or_nothing(self):
             if "image" not in self._state:
                 self.adapt(images)
             state, fits = self._state, int(self._state.get("fits", 0))
@@ -128,7 +128,7 @@ class ImageClassifier(ArrayState):
 
     def draws(self, x: Any, n_draws: int = 100, *, seed: int = 0) -> Floats:
         """Probabilities ``[n_draws, images, classes]``. One seed gives the same networks on any ``x``."""
-        rng, count = np.random.default_rng(whole_number("seed", seed, 0)), whole_number("n_draws", n_draws, 1)
+        count, rng = draw_generator(n_draws, seed)
         with self._stepper().loaded(self._trained()) as network:
             masks = dropout_masks(rng, count, network.widths, self._config["rate"])
             draws, done = np.empty((count, len(x), len(self.classes)), np.float32), 0

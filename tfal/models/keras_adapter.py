@@ -52,7 +52,7 @@ class KerasModel:
         return self.draws(x, _MEAN_DRAWS).mean(axis=0)
 
     def draws(self, x: Any, n_draws: int = 100, *, seed: int = 0) -> NDArray[np.float64]:
-        rows = np.asarray(x)
+        rows, n_draws, seed = np.asarray(x), whole_number("n_draws", n_draws, 1), whole_number("seed", seed, 0)
         chunks = [tf.constant(rows[i : i + self._chunk]) for i in range(0, len(rows), self._chunk)]
         draws = np.array(
             [np.concatenate([self._forward(c, (seed, draw)) for c in chunks]) for draw in range(n_draws)],

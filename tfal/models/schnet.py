@@ -6,11 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from tfal._checks import dropout_rate, finite_array, positive, whole_number
+from tfal._checks import draw_generator, dropout_rate, finite_array, positive, whole_number
 from tfal.models import molecules
 from tfal.models.scaling import Array, spread_of
 from tfal.models.schnet_layers import SchNetwork
-from tfal.models.state import ArrayState, dropout_masks, flat, glorot_uniform
+from tfal.models.state import ArrayState, all_or_nothing, dropout_masks, flat, glorot_uniform
 from tfal.models.stepwise import Stepper, stepper_for
 
 _PATIENCE, _CUT = 25, 0.8
@@ -92,7 +92,7 @@ class SchNet(ArrayState):
         first, last = part or (0, epochs)
         if not 0 <= first <= last <= epochs or first not in (0, self._state.get("epoch")):
             raise ValueError(f"part must start at 0 or where the last one ended, and end by {epochs}, not {part}")
-        with self._all_or_nothing():
+        with all_or_nothing(self):
             state = self._state
             if "weights" not in state:
                 self._start(graphs, labels)
@@ -119,7 +119,7 @@ class SchNet(ArrayState):
 
     def draws(self, x: Any, n_draws: int = 25, *, seed: int = 0) -> Array:
         """``[n_draws, molecules]``. The filters and the first convolution are computed once for all draws."""
-        rng, count = np.random.default_rng(whole_number("seed", seed, 0)), whole_number("n_draws", n_draws, 1)
+        count, rng = draw_generator(n_draws, seed)
         widths = [self._config["features"]] * self._config["interactions"]
         masks = np.stack(dropout_masks(rng, count, widths, self._config["rate"]), axis=1)
         return self._energies(molecules.Graphs(x, self._config["cutoff"]), masks)

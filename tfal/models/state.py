@@ -28,7 +28,7 @@ class ArrayState:
 
     def set_state(self, state: Mapping[str, NDArray[Any]]) -> None:
         """Take over what ``get_state`` of a model with the same architecture returned."""
-        with self._all_or_nothing():
+        with all_or_nothing(self):
             self._state = {name: np.array(value) for name, value in state.items()}
             if "weights" in state and len(state["weights"]) != self._network().count_params():
                 raise ValueError(f"the state belongs to another architecture: it has {len(state['weights'])} weights")
@@ -42,14 +42,16 @@ class ArrayState:
             raise ValueError("the model has not been trained yet: call fit first")
         return self._state[name]
 
-    @contextlib.contextmanager
-    def _all_or_nothing(self) -> Iterator[None]:
-        before = dict(self._state)
-        try:
-            yield
-        except BaseException:
-            self._state = before
-            raise
+
+@contextlib.contextmanager
+def all_or_nothing(model: Any) -> Iterator[None]:
+    """Put the model's attributes back if the block fails or is interrupted. Its arrays are never changed in place."""
+    before = {name: dict(value) if isinstance(value, dict) else value for name, value in vars(model).items()}
+    try:
+        yield
+    except BaseException:
+        vars(model).update(before)
+        raise
 
 
 def flat(arrays: Sequence[Any]) -> Floats:

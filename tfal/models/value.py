@@ -7,12 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from tfal._checks import dropout_rate, finite_array, layer_widths, positive, whole_number
+from tfal._checks import draw_generator, dropout_rate, finite_array, layer_widths, positive, whole_number
 from tfal._tensorflow import tf
 from tfal.models import lbfgs
 from tfal.models._keras import keras
 from tfal.models.scaling import Array
-from tfal.models.state import ArrayState, Floats, dropout_masks, flat, shaped
+from tfal.models.state import ArrayState, Floats, all_or_nothing, dropout_masks, flat, shaped
 
 _PADDING = 32
 """Rows are padded to a multiple of this, since XLA compiles the loss once for each size."""
@@ -113,7 +113,7 @@ class ValueNet(ArrayState):
         """
         rows, labels = self._labelled(x, y)
         most, every = whole_number("iterations", iterations, 1), whole_number("callback_every", callback_every, 1)
-        with self._all_or_nothing():
+        with all_or_nothing(self):
             if "weights" not in self._state:
                 self._start(rows, labels)
             network, before, search = self._network(), self.iterations, lbfgs.start(tf.constant(self._trained()))
@@ -140,7 +140,7 @@ class ValueNet(ArrayState):
 
     def draws(self, x: Any, n_draws: int = 100, *, seed: int = 0) -> Array:
         """The value under ``n_draws`` dropout masks, ``[n_draws, points]``."""
-        rng, count = np.random.default_rng(whole_number("seed", seed, 0)), whole_number("n_draws", n_draws, 1)
+        count, rng = draw_generator(n_draws, seed)
         masks = dropout_masks(rng, count, self._config["hidden"], self._config["rate"])
         rows, network = tf.constant(self._scaled(x)), self._network()
         with network.lock:

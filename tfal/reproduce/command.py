@@ -64,16 +64,16 @@ def reproduce(
 
 def _with_data(runs: Sequence[Run]) -> tuple[list[Run], dict[str, list[str]]]:
     """The runs whose data is at hand, and the others' names by cause. A missing set is tried once."""
-    ready, skipped, missing = [], dict[str, list[str]](), dict[str, str]()
+    ready, skipped, missing = [], dict[str, list[str]](), dict[object, str]()
     for run in runs:
         for data in (unit.values["data"] for unit in run.units):
-            if data["name"] not in missing:
+            if (source := problems.source(data)) not in missing:
                 try:
                     problems.check(data)
                     continue
                 except MissingData as error:
-                    missing[data["name"]] = str(error)
-            skipped.setdefault(missing[data["name"]], []).append(run.item.name)
+                    missing[source] = str(error)
+            skipped.setdefault(missing[source], []).append(run.item.name)
             break
         else:
             ready.append(run)

@@ -1,7 +1,6 @@
 """An item is a figure or a table. It plans units of work, shows their rows, and judges the source's claims."""
 
 import dataclasses
-import difflib
 import functools
 import hashlib
 import json
@@ -12,6 +11,7 @@ from typing import Any
 
 from tfal._files import bundled
 from tfal.reproduce import protocol as protocols
+from tfal.reproduce import text
 from tfal.reproduce.claims import Claim
 
 SCALES = ("quick", "desktop", "full")
@@ -68,7 +68,7 @@ class Item:
         plan: ``(protocol, seed) -> units``.
         show: ``table -> figure``, or Markdown text for a table, from the item's tidy numbers alone.
         claims: ``table -> claims``, likewise.
-        note: printed on the item's face; it may name protocol values in braces.
+        note: printed on the item's face; it may name protocol values in braces, and ``{spread}``.
         deviation: how the full protocol departs from the source by force; named with each claim.
         desktop: the values that differ at desktop scale, if the full one needs a GPU or days. Quick starts from them.
     """
@@ -132,7 +132,7 @@ def select(names: Sequence[str]) -> list[Item]:
         found = {k: item for k, item in items.items() if name.lower() in ("all", k.lower(), item.section)}
         if not found:
             known = [*items, *(item.section for item in items.values())]
-            near = "".join(f"; did you mean {n}?" for n in difflib.get_close_matches(name, known, 1))
+            near = text.did_you_mean(name, known)
             raise ValueError(f"there is no item {name!r} (tfal reproduce --list shows them){near}")
         chosen |= found
     return list(chosen.values())

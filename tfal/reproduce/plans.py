@@ -10,7 +10,7 @@ from tfal.reproduce.protocol import code, ours, thesis
 
 DRAWS = ("joint", "independent")
 SAMPLERS = rules.names("regression")
-APRIL = "Validates on April and trains on January to March, as May could not be had."
+APRIL = "Validates on April, not the thesis's May, and trains on January to March."
 
 _SECONDS_A_STEP = 6e-5
 

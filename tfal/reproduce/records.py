@@ -93,6 +93,6 @@ class Record:
         sentences = [
             f"{scale.upper()} SCALE: a reduced protocol, not the source's." if scale != "full" else "",
             f"CHANGED PROTOCOL: {changes}." if changes else "",
-            self.item.note.format(**self.manifest["protocol"]),
+            self.item.note.format(**self.manifest["protocol"], spread=plots.spread_note(self.table)),
         ]
         return " ".join(filter(None, sentences))

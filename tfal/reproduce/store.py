@@ -1,15 +1,13 @@
 """Finished units on disk: one ``.npz`` each, named by a hash of values and written atomically."""
 
 import json
-import zipfile
-import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tfal._files import atomic
+from tfal._files import DAMAGE, atomic
 from tfal.reproduce import problems
 from tfal.reproduce.items import Unit, digest
 
@@ -52,7 +50,7 @@ class Store:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
                 arrays = dict(archive)
             header = json.loads(arrays.pop("header").tobytes())
-        except (FileNotFoundError, EOFError, KeyError, ValueError, NotImplementedError, zipfile.BadZipFile, zlib.error):
+        except (FileNotFoundError, *DAMAGE):
             return None
         if header["version"] > VERSION:
             raise ValueError(f"{path} was written by a newer tfal: upgrade, or choose another folder with --out")

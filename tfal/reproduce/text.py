@@ -1,5 +1,6 @@
 """Numbers and tables as text."""
 
+import difflib
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -36,3 +37,7 @@ def grid(table: Any, down: str, across: str, value: str, corner: str) -> str:
     """A Markdown table of ``value`` over seeds, by two columns of a tidy table."""
     cells = table.groupby([down, across])[value].apply(over_seeds).unstack()
     return markdown([corner, *(f"{c:g}" for c in cells.columns)], ([f"{i:g}", *r] for i, r in cells.iterrows()))
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    return "".join(f"; did you mean {near}?" for near in difflib.get_close_matches(name, list(known), 1))

@@ -1,7 +1,5 @@
 """Checks on the samplers' arguments. Each raises ``ValueError`` and names the cause."""
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -59,11 +57,3 @@ def check_picks(n: int, points: int) -> None:
     whole_number("n", n, 0)
     if n > points:
         raise ValueError(f"n = {n} is larger than the pool, which has {points} points")
-
-
-def checked_positive(value: float, name: str) -> float:
-    """Return a positive finite scalar as a float."""
-    array = np.asarray(value)
-    if array.ndim or array.dtype.kind not in "fiu" or not 0 < array < math.inf:
-        raise ValueError(f"{name} must be one positive, finite number, not {value!r}")
-    return float(array)

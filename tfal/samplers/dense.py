@@ -11,19 +11,13 @@ import numpy as np
 import psutil
 from numpy.typing import ArrayLike
 
-from tfal._checks import whole_number
+from tfal._checks import positive, whole_number
 from tfal._tensorflow import tf
-from tfal.samplers import kernel
-from tfal.samplers.checks import (
-    checked_draws,
-    checked_labelled,
-    checked_pool,
-    checked_positive,
-)
+from tfal.samplers import kernel, store
+from tfal.samplers.checks import checked_draws, checked_labelled, checked_pool
 from tfal.samplers.posterior import equivalent_variance, noisy_cholesky
 from tfal.samplers.selection import Progress, Selection, highest
 
-_MATRIX = tf.TensorSpec([None, None], tf.float64)
 _MATRICES_HELD = 3
 
 
@@ -43,7 +37,7 @@ def batch_gpa(
     """
     draws = checked_pool(pool, n)
     known = checked_labelled(labelled, draws)
-    noise = checked_positive(noise_variance, "noise_variance")
+    noise = positive("noise_variance", noise_variance)
     whole_number("batch_size", batch_size, 1)
     _, points, outputs = draws.shape
     _check_memory((points + known.shape[1]) * outputs)
@@ -103,7 +97,7 @@ def posterior_covariance(pool: ArrayLike, labelled: ArrayLike | None, noise_vari
     """Return K(pool, pool) - K(pool, X) (K(X, X) + λI)⁻¹ K(X, pool), line 7 of algorithms 4 and 5."""
     draws = checked_draws(pool, "pool")
     known = checked_labelled(labelled, draws)
-    noise = checked_positive(noise_variance, "noise_variance")
+    noise = positive("noise_variance", noise_variance)
     _check_memory((draws.shape[1] + known.shape[1]) * draws.shape[2])
     phi, basis = kernel.features(draws), kernel.features(known)
     factor = noisy_cholesky(tf.matmul(basis, basis, transpose_a=True), noise)
@@ -140,7 +134,7 @@ def _select_and_update(
 ) -> Selection:
     """Lines 7-15, which algorithms 4 and 5 share apart from the update."""
     draws = checked_pool(pool, n)
-    noise = checked_positive(noise_variance, "noise_variance")
+    noise = positive("noise_variance", noise_variance)
     whole_number("batch_size", batch_size, 1)
     outputs = draws.shape[2]
     covariance = posterior_covariance(draws, labelled, noise)
@@ -165,7 +159,7 @@ def _extend(picks: np.ndarray, scores: np.ndarray, variances: tf.Tensor, count: 
     return np.r_[picks, new], np.r_[scores, remaining[new]]
 
 
-@tf.function(input_signature=[_MATRIX] * 3, autograph=False)
+@tf.function(input_signature=[store.MATRIX] * 3, autograph=False)
 def _minus_product(matrix: tf.Tensor, left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
     """In a graph the difference reuses the product's memory, which saves a matrix."""
     return matrix - tf.matmul(left, right, transpose_a=True)

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._checks import whole_number
+from tfal._checks import positive, whole_number
 from tfal._tensorflow import tf
 from tfal.samplers import greedy
 from tfal.samplers.bounds import Bounds
-from tfal.samplers.checks import checked_labelled, checked_pool, checked_positive
+from tfal.samplers.checks import checked_labelled, checked_pool
 from tfal.samplers.selection import TIE, Progress, Selection
 from tfal.samplers.store import CANCELLATION
 
@@ -54,7 +54,7 @@ def gpa(
     """
     draws = checked_pool(pool, n)
     known = checked_labelled(labelled, draws)
-    noise = checked_positive(noise_variance, "noise_variance")
+    noise = positive("noise_variance", noise_variance)
     whole_number("batch_size", batch_size, 1)
     _check_stopping(stop_at_noise, stop_at_quantile)
     picks, scores = np.zeros(0, np.int64), np.zeros(0)
@@ -143,7 +143,7 @@ def _check_stopping(at_noise: float | None, at_quantile: float | None) -> None:
     if at_noise is not None and at_quantile is not None:
         raise ValueError("give either stop_at_noise or stop_at_quantile, not both")
     if at_noise is not None:
-        checked_positive(at_noise, "stop_at_noise")
+        positive("stop_at_noise", at_noise)
     if at_quantile is not None and (
         isinstance(at_quantile, bool) or not isinstance(at_quantile, numbers.Real) or not 0 <= at_quantile <= 1
     ):

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._checks import whole_number
+from tfal._checks import positive, whole_number
 from tfal._tensorflow import tf
 from tfal.samplers import kernel
-from tfal.samplers.checks import check_picks, checked_draws, checked_pool, checked_positive
+from tfal.samplers.checks import check_picks, checked_draws, checked_pool
 from tfal.samplers.posterior import log_determinant
 from tfal.samplers.selection import Selection, highest
 
@@ -58,7 +58,7 @@ def infogain(
     draws = checked_pool(pool, n)
     _, points, outputs = draws.shape
     deviation = np.sqrt(_checked_noise(noise_variance, points, outputs))
-    temperature = checked_positive(temperature, "temperature")
+    temperature = positive("temperature", temperature)
     whole_number("seed", seed, 0)
 
     gain = np.empty(points)

@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tfal._checks import positive
 from tfal._tensorflow import tf
 from tfal.samplers import kernel
-from tfal.samplers.checks import checked_draws, checked_labelled, checked_positive
+from tfal.samplers.checks import checked_draws, checked_labelled
 
 
 def variance(pool: ArrayLike, *, labelled: ArrayLike | None = None, noise_variance: float) -> np.ndarray:
@@ -17,7 +18,7 @@ def variance(pool: ArrayLike, *, labelled: ArrayLike | None = None, noise_varian
     """
     draws = checked_draws(pool, "pool")
     known = checked_labelled(labelled, draws)
-    noise = checked_positive(noise_variance, "noise_variance")
+    noise = positive("noise_variance", noise_variance)
     outputs = draws.shape[2]
     basis = kernel.features(known)
     rank, count = basis.shape

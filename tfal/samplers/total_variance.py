@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tfal._checks import positive
 from tfal._tensorflow import tf
 from tfal.samplers import posterior, store
-from tfal.samplers.checks import checked_labelled, checked_pool, checked_positive
+from tfal.samplers.checks import checked_labelled, checked_pool
 from tfal.samplers.selection import Progress, Selection, highest
 from tfal.samplers.store import CANCELLATION, COUNT, MATRIX, SCALAR
 
@@ -34,7 +35,7 @@ def bait(
     """
     draws = checked_pool(pool, n)
     known = checked_labelled(labelled, draws)
-    noise = checked_positive(noise_variance, "noise_variance")
+    noise = positive("noise_variance", noise_variance)
     tensor_noise = tf.constant(noise, tf.float64)
     picks: list[int] = []
     scores: list[float] = []

@@ -19,14 +19,18 @@ from tfal.tables.targets import Targets
 ROUNDS = 6
 MIN_SETTINGS = 3 * MIN_LABELS
 _DEFAULT_LABELS = 300
+_SAMPLERS = tuple(name for name in rules.NAMES if name != "infogain")
+"""Information gain needs the observation noise, which the default network does not learn."""
 
 
 def simulate(request: Request, samplers: Sequence[str], *, seeds: int, labels: int | None, out: Path) -> None:
     for name in samplers:
-        if name not in rules.NAMES:
-            close = header.nearest(name, rules.NAMES)
+        if name == "infogain":
+            raise ValueError("infogain needs a network that learns the observation noise, and the default does not")
+        if name not in _SAMPLERS:
+            close = header.nearest(name, _SAMPLERS)
             raise ValueError(
-                f"unknown sampler {quoted(name)}; the nearest is {close!r}. Choose from {listed(rules.NAMES, 20)}"
+                f"unknown sampler {quoted(name)}; the nearest is {close!r}. Choose from {listed(_SAMPLERS, 20)}"
             )
     if out.exists() and not out.is_dir():
         raise ValueError(f"--out must be a folder, and {out} is a file")
@@ -34,9 +38,10 @@ def simulate(request: Request, samplers: Sequence[str], *, seeds: int, labels: i
         check_destinations([out / "curves.csv", out / "curves.png"], [request.table])
     problem = read_problem(request)
     task = problem.targets.task
+    suitable = [name for name in _SAMPLERS if name in rules.names(task)]
     for name in samplers:
-        if name not in rules.names(task):
-            raise ValueError(f"the sampler {name!r} does not suit {task}; choose from {listed(rules.names(task), 20)}")
+        if name not in suitable:
+            raise ValueError(f"the sampler {name!r} does not suit {task}; choose from {listed(suitable, 20)}")
     others = [name for name in dict.fromkeys(samplers or [defaults.sampler(task)]) if name != "random"]
     if not others:
         raise ValueError("name a sampler to compare with random")

@@ -30,9 +30,14 @@ def check(data: Mapping[str, Any]) -> None:
     _kind(data).check(data)
 
 
+def source(data: Mapping[str, Any]) -> tuple[Any, ...]:
+    """What decides which files are read."""
+    return data["name"], data.get("validation_month")
+
+
 def fingerprint(data: Mapping[str, Any]) -> str:
     """Tells two copies of a data set apart, such as the publisher's files and a sample of them."""
-    name = data["name"], data.get("validation_month")
+    name = source(data)
     if name not in _fingerprints:
         digest = hashlib.sha256()
         for part in _kind(data).whole(data):

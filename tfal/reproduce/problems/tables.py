@@ -11,12 +11,12 @@ from tfal.datasets.split import Split
 
 
 @functools.cache
-def _split(name: str, validation_month: int | None) -> Split:
+def _split(name: str, validation_month: Any) -> Split:
     if name == "toy":
         return toy.load(20_000)
     if name == "housing":
         return housing.load().standardised()
-    return (airline.load(validation_month or 5) if name == "airline" else tabular.load(name)).standardised()
+    return (airline.load(validation_month) if name == "airline" else tabular.load(name)).standardised()
 
 
 def whole(data: Mapping[str, Any]) -> Split:

@@ -210,7 +210,7 @@ REPEATED = DESKTOP | {"pairs": 50, "pool": 3000}
 FASHION = DESKTOP | {"kernels": (5, 5), "pooled": (1, 1), "dense": 128}
 LETTERS = FASHION | {"pairs": 10, "rounds": 40}
 QUICK = {"seeds": 1, "rounds": 5, "pairs": 10, "pool": 1500, "validation": 500, "reference": 500, "epochs": 5}
-CURVES = "B = {per_round}, K = {pairs}, a pool of up to {pool}. {spread}"
+CURVES = "B = {per_round}, K = {pairs}, a pool of up to {pool} distinct images. {spread}"
 STAND_IN = "Below full scale this runs on {1}, not on {0}."
 NO_BATCH_NORM = " At full scale the network is Keras's VGG-16, which lacks the authors' batch normalisation."
 

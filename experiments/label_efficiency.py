@@ -305,4 +305,4 @@ ITEMS = [
 ]
 
 if __name__ == "__main__":
-    raise SystemExit(script(" ".join(item.name for item in ITEMS)))
+    raise SystemExit(script(ITEMS))

@@ -209,4 +209,4 @@ HOUSING = [
 ITEMS = [*HOUSING, *(on_airline(item, f"fig-A.{i}") for i, item in enumerate(HOUSING[1:], 1))]
 
 if __name__ == "__main__":
-    raise SystemExit(script(" ".join(item.name for item in ITEMS)))
+    raise SystemExit(script(ITEMS))

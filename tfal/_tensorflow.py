@@ -8,7 +8,7 @@ import os
 import sys
 from collections.abc import Iterator
 
-__all__ = ["quiet", "tf"]
+__all__ = ["on_cpu", "quiet", "tf"]
 
 _SILENT = os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "3"
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
@@ -34,3 +34,8 @@ def quiet() -> Iterator[None]:
 
 with quiet():
     import tensorflow as tf
+
+
+def on_cpu() -> bool:
+    """Say whether TensorFlow has no GPU to run on."""
+    return not tf.config.get_visible_devices("GPU")

@@ -56,7 +56,7 @@ def test_a_run_writes_its_numbers_origin_and_figures_without_noise(local):
     assert table[table["epoch"] == 240]["rmse"].nunique() == 8
     manifest = json.loads(next(out.glob("*.json")).read_text())
     assert (manifest["seeds"], manifest["changes"]["epochs"], manifest["version"]) == ([0, 1], 60, 1)
-    assert {"commit", "versions", "processor", "device"} <= set(manifest["environments"][0])
+    assert {"commit", "versions", "processor", "onednn", "device"} <= set(manifest["environments"][0])
     assert all(word in process.stdout for word in ("published", "stored", "yours", "gets no verdict"))
     said = [line for line in process.stderr.splitlines() if line and not line.rstrip().endswith(" left")]
     assert [line.split()[0] for line in said] == ["Starting", "Device:"]

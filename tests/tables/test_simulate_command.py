@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tfal import defaults
 from tfal._files import bundled
 from tfal.tables.simulate import split, verdict
 
@@ -38,6 +39,19 @@ def test_classes_and_several_targets(tfal, quick_model, complete, tmp_path):
     tfal(*command, "--target", "ppm", "mole_fraction", "--ignore", "grade")
     curves = pd.read_csv(tmp_path / "curves.csv")
     np.testing.assert_allclose(curves["rmse"] * complete["ppm"].std(ddof=0), curves["rmse_ppm"], rtol=1e-4)
+
+
+@pytest.mark.filterwarnings("always:no pair")
+def test_a_warning_of_every_round_is_printed_once(tfal, quick_model, complete, tmp_path, monkeypatch):
+    def agreeing(self, x, n_draws=100, *, seed=0):
+        p = np.random.default_rng(seed).uniform(0.6, 0.9, (n_draws, len(x)))
+        return np.stack([p, 1 - p], axis=2)
+
+    monkeypatch.setattr(defaults.model, "draws", agreeing)
+    complete["grade"] = np.where(complete.pop("mole_fraction") > 0.85, "good", "poor")
+    complete.to_csv(tmp_path / "t.csv", index=False)
+    printed = tfal("simulate", tmp_path / "t.csv", "--target", "grade", "--seeds", 2, "--labels", 22, "--out", tmp_path)
+    assert printed.err.count("no pair") == 1
 
 
 def test_replicates_are_never_on_both_sides(read):

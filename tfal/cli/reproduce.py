@@ -2,11 +2,12 @@
 
 import argparse
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from tfal._files import bundled
-from tfal.cli.suggest import at_least
+from tfal.cli.arguments import at_least
 from tfal.reproduce import items, listing, protocol, text
 
 
@@ -41,10 +42,11 @@ def add_parser(commands: Any) -> None:
     parser.set_defaults(run=run)
 
 
-def script(section: str) -> int:
-    """The command line of a script in experiments/: the same options, with its section as the default item."""
+def script(default: str | Sequence[items.Item]) -> int:
+    """The command line of a script in experiments/: the same options, with a section or its items as the default."""
     from tfal.cli import main
 
+    section = default if isinstance(default, str) else " ".join(item.name for item in default)
     return main(["reproduce", *sys.argv[1:]], section=section)
 
 

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from tfal.cli.suggest import add_table_arguments, at_least, request
+from tfal.cli.arguments import add_table_arguments, at_least, request
 
 
 def add_parser(subparsers: Any) -> None:

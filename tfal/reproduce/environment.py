@@ -1,6 +1,7 @@
 """What a stored result records about the code and the machine that made it."""
 
 import functools
+import os
 import platform
 import subprocess
 from importlib import metadata
@@ -45,4 +46,5 @@ def describe() -> dict[str, Any]:
         "processor": processor(),
         "cores": psutil.cpu_count(),
         "memory_gib": round(psutil.virtual_memory().total / 2**30),
+        "onednn": os.environ.get("TF_ENABLE_ONEDNN_OPTS"),
     }

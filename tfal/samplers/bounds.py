@@ -6,7 +6,7 @@ running time: the picks rest on the bounds being valid, not on their being tight
 
 import numpy as np
 
-from tfal._tensorflow import tf
+from tfal._tensorflow import on_cpu, tf
 from tfal.samplers import posterior, store
 from tfal.samplers.store import CANCELLATION, MATRIX
 
@@ -34,7 +34,7 @@ class Bounds:
         self.upper = self.scores(self.blocks)
         self.trusted = CANCELLATION * self.upper.max()
         # A GPU may round float32 products further than the error bound in _estimate allows.
-        single = draws.shape[2] == 1 and store.on_cpu()
+        single = draws.shape[2] == 1 and on_cpu()
         self._norms = np.sqrt(self.upper) if single else None
         self._pending: list[tf.Tensor] = []
         self._regret = 0.0

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tfal._checks import whole_number
-from tfal._tensorflow import tf
+from tfal._tensorflow import on_cpu, tf
 from tfal.samplers.selection import Selection, highest
 
 _CHUNK_NUMBERS = 2**18
@@ -53,7 +53,7 @@ def in_either_precision(*ranks: int) -> Callable[[Callable[..., tf.Tensor]], Cal
 
 def rounding(operations: int) -> float:
     """A bound on the relative error of a float32 result that is built from positive numbers by so many operations."""
-    short_products = tf.config.get_visible_devices("GPU") and tf.config.experimental.tensor_float_32_execution_enabled()
+    short_products = not on_cpu() and tf.config.experimental.tensor_float_32_execution_enabled()
     return (operations + 16) * 2.0**-23 + (2.0**-8 if short_products else 0)
 
 

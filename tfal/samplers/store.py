@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from tfal._tensorflow import tf
+from tfal._tensorflow import on_cpu, tf
 from tfal.samplers import kernel
 
 MATRIX = tf.TensorSpec([None, None], tf.float64)
@@ -75,11 +75,6 @@ def _allocate(*shape: int) -> tf.Tensor:
     memory = np.empty(size + _ALIGNMENT // 8)
     start = -memory.ctypes.data % _ALIGNMENT // 8
     return tf.experimental.dlpack.from_dlpack(memory[start : start + size].reshape(shape).__dlpack__())
-
-
-def on_cpu() -> bool:
-    """Say whether TensorFlow has no GPU to run on."""
-    return not tf.config.get_visible_devices("GPU")
 
 
 def pieces(points: np.ndarray, outputs: int) -> Iterator[tf.Tensor]:

@@ -1,5 +1,7 @@
 """``tfal simulate``: would active learning have saved labels on this table?"""
 
+import re
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -59,7 +61,11 @@ def simulate(request: Request, samplers: Sequence[str], *, seeds: int, labels: i
         for count, errors in zip(counts, _curve(problem, pool, test, name, counts, seed), strict=True)
     )
     total = seeds * (len(others) + 1) * len(counts)
-    curves = pd.DataFrame(tqdm(records, desc="Training", total=total, unit="fit", leave=False, disable=None))
+    with warnings.catch_warnings(record=True) as caught:
+        curves = pd.DataFrame(tqdm(records, desc="Training", total=total, unit="fit", leave=False, disable=None))
+    # The rounds repeat a sampler's warning with other numbers.
+    for message in {re.sub(r"[\d.]+", "", str(each.message)): each.message for each in caught}.values():
+        warn(f"in at least one round, {message}.")
     with atomic(out / "curves.csv") as draft:
         curves.to_csv(draft, index=False)
     sheet, (ax,) = plots.figure()

@@ -25,10 +25,10 @@ def test_each_stored_item_has_its_present_protocol(item):
     assert all(len(each["commit"]) == 40 for each in record.manifest["environments"])
 
 
-def test_every_figure_and_table_of_the_thesis_is_an_item_and_all_that_two_cores_can_run_are_stored():
+def test_every_figure_and_table_of_the_thesis_is_an_item_and_every_item_is_stored():
     names = [name.partition("-")[0] for name in items.catalogue()]
     assert (names.count("fig"), names.count("table")) == (22, 11)
-    assert [item.name for item in items.catalogue().values() if not item.desktop and item not in STORED] == []
+    assert [item.name for item in items.catalogue().values() if item not in STORED] == []
 
 
 def test_the_claims_and_the_report_follow_from_the_stored_numbers():

@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint requirements.lock --editable
+# pip would compile on one core, the packages' own tests too. Like pip, this passes over files that do not compile.
+COMPILE := $(BIN)/python -m compileall -qq -j0 -x 'site-packages/.*/tests/' .venv/lib || true
 
 .PHONY: figure test lint results
 
@@ -28,8 +30,11 @@ $(BIN)/python:
 .venv/installed: setup.cfg requirements.lock | $(BIN)/python
 	@echo "Installing tfal and TensorFlow into .venv; the first time takes a few minutes."
 	$(INSTALL) .
+	@$(COMPILE)
 	@touch $@
 
-.venv/installed-for-tests: .venv/installed
+.venv/installed-for-tests: setup.cfg requirements.lock | $(BIN)/python
+	@echo "Installing tfal, TensorFlow and what the tests need into .venv; the first time takes a few minutes."
 	$(INSTALL) '.[test,benchmark,dask,notebooks,parquet,qm9]'
-	@touch $@
+	@$(COMPILE)
+	@touch .venv/installed $@

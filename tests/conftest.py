@@ -9,6 +9,13 @@ import pytest
 # One thread, as in the workers: XLA's small loops crawl on several threads when the cores are busy.
 os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
+SLOW_FILES = ("test_every_item.py", "test_reproduce_command.py", "test_protocols_and_store.py", "test_notebooks.py")
+
+
+def pytest_collection_modifyitems(items):
+    """Slow files go first, so that the workers finish together."""
+    items.sort(key=lambda item: item.path.name not in SLOW_FILES)
+
 
 @pytest.fixture(scope="session", autouse=True)
 def offline(tmp_path_factory):

@@ -107,6 +107,9 @@ import sys
 from tfal.cli import main
 main(["reproduce", "--list"]), main(["reproduce", "all", "--show-protocol"]), main(["reproduce", "fig-0"])
 assert not {"pandas", "matplotlib", "sklearn", "scipy", "tensorflow"} & set(sys.modules)
+from tfal import plots
+save = plots.save  # The PDFs would double the time, and test_every_item.py writes each item's.
+plots.save = lambda sheet, path, **texts: path.suffix == ".pdf" or save(sheet, path, **texts)
 assert main(["reproduce", "all", "--redraw"]) == 0
 assert "tensorflow" not in sys.modules
 """

@@ -8,8 +8,9 @@ import harness
 import numpy as np
 
 from tfal import samplers
-from tfal.samplers import low_rank, posterior
-from tfal.samplers.bounds import Bounds
+from tfal.samplers import posterior
+from tfal.samplers.gpa import run_on_pool
+from tfal.samplers.gpa.bounds import Bounds
 
 NOISE_VARIANCE = 0.1
 
@@ -105,7 +106,7 @@ def _plain_updates(pool: np.ndarray, n: int) -> list[int]:
     bounds = Bounds(pool[:, :, None], pool[:, :0, None], NOISE_VARIANCE)
     picks: list[int] = []
     while len(picks) < n:
-        picks += low_rank.run_on_pool(bounds, n - len(picks), 1)[0].tolist()
+        picks += run_on_pool(bounds, n - len(picks), 1)[0].tolist()
     return picks
 
 

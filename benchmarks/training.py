@@ -7,7 +7,7 @@ from tfal._tensorflow import tf
 from tfal.datasets import housing
 from tfal.models import BNN
 from tfal.models._keras import keras
-from tfal.models.engine import GRADIENT_NORM_LIMIT
+from tfal.models.compiled_training import GRADIENT_NORM_LIMIT
 
 LABELS, BATCH = 1024, 16
 

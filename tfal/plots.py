@@ -1,43 +1,43 @@
 """The one plot style: a fixed colour for each sampler, and curves that show their spread over seeds."""
 
+from __future__ import annotations
+
 import textwrap
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tfal._files import atomic
+from tfal.sampler_table import SAMPLERS
 
-_STYLES = {
-    "random": ("Random", "#7f7f7f"),
-    "variance": ("Variance", "#E69F00"),
-    "infogain": ("Information gain", "#009E73"),
-    "gpa": ("GPA", "#0072B2"),
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+_OTHER_LINES = {  # The experiments draw these beside the samplers.
     "gpa-pool-only": ("GPA, not conditioned on labels", "#56B4E9"),
-    "batch_gpa": ("Batch GPA (algorithm 3)", "#8c510a"),
-    "fast_gpa": ("Fast GPA (algorithm 4)", "#17a3b8"),
-    "fast_batch_gpa": ("Fast Batch GPA (algorithm 5)", "#5e3c99"),
     "gaussian_process": ("Refitted Gaussian process", "#000000"),
-    "bait": ("BAIT", "#CC79A7"),
-    "lcmd": ("LCMD", "#D55E00"),
-    "bald": ("BALD", "#b8a000"),
-    "batchbald": ("BatchBALD", "#1b7837"),
-    "power_bald": ("PowerBALD", "#4eb3d3"),
-    "balance": ("BALanCe", "#b2182b"),
-    "power_balance": ("PowerBALanCe", "#9970ab"),
     "gradient_norm": ("Gradient norm", "#4d9221"),
 }
+_STYLES = {name: (row.title, row.colour) for name, row in SAMPLERS.items()} | _OTHER_LINES
 _DASHES = ("-", "--", ":", "-.")
 
 
 def name(sampler: str) -> str:
+    """A sampler's title in a legend; an unknown name is its own title."""
     return _STYLES.get(sampler, (sampler,))[0]
 
 
 def colour(sampler: str) -> str:
+    """A sampler's colour in every figure, as ``#rrggbb``; dark grey for an unknown name."""
     return _STYLES.get(sampler, (sampler, "#444444"))[1]
 
 
-def figure(rows: int = 1, columns: int = 1, *, panel: tuple[float, float] = (7.0, 4.4), **shared: Any) -> Any:
+def figure(
+    rows: int = 1, columns: int = 1, *, panel: tuple[float, float] = (7.0, 4.4), **shared: Any
+) -> tuple[Figure, list[Axes]]:
     """A figure and a flat list of its axes. It needs no display and touches none of pyplot's state."""
     from matplotlib.figure import Figure
 
@@ -50,7 +50,7 @@ def figure(rows: int = 1, columns: int = 1, *, panel: tuple[float, float] = (7.0
     return sheet, axes
 
 
-def curves(ax: Any, table: Any, x: str, y: str, *, variants: Mapping[str, str] | None = None) -> None:
+def curves(ax: Axes, table: DataFrame, x: str, y: str, *, variants: Mapping[str, str] | None = None) -> None:
     """For each ``sampler`` in a tidy table, the mean of ``y`` over seeds, and a band from least to greatest.
 
     ``variants`` maps further columns that split a sampler's line to a format for the legend, such as
@@ -62,7 +62,7 @@ def curves(ax: Any, table: Any, x: str, y: str, *, variants: Mapping[str, str] |
         for i, (values, group) in enumerate(groups):
             label = [name(sampler), *(v.format(k) for v, k in zip(variants.values(), values, strict=True))]
             line = group.groupby(x)[y].agg(["mean", "min", "max"])
-            style = {
+            style: dict[str, Any] = {
                 "color": colour(sampler),
                 "linestyle": _DASHES[i % 4],
                 "marker": "o" if len(line) < 25 else "",
@@ -72,7 +72,7 @@ def curves(ax: Any, table: Any, x: str, y: str, *, variants: Mapping[str, str] |
     ax.legend(frameon=False, fontsize=9)
 
 
-def plain_logarithmic(axis: Any) -> None:
+def plain_logarithmic(axis: Axis) -> None:
     """Label a logarithmic axis at 1, 2 and 5 in plain digits."""
     from matplotlib import ticker
 
@@ -81,13 +81,13 @@ def plain_logarithmic(axis: Any) -> None:
     axis.set_minor_formatter(ticker.NullFormatter())
 
 
-def spread_note(table: Any) -> str:
+def spread_note(table: DataFrame) -> str:
     """What ``curves`` draws, for a figure's note."""
     seeds = table["seed"].nunique()
     return f"Lines: mean of {seeds} seeds. Bands: least to greatest." if seeds > 1 else "One seed."
 
 
-def save(sheet: Any, path: Path, *, title: str = "", note: str = "") -> None:
+def save(sheet: Figure, path: Path, *, title: str = "", note: str = "") -> None:
     """Write the figure atomically, with a title above and a note below. Text is never read as mathematics."""
     from matplotlib.text import Text
 
@@ -96,7 +96,7 @@ def save(sheet: Any, path: Path, *, title: str = "", note: str = "") -> None:
         sheet.suptitle(textwrap.fill(title, int(width * 10.5)), fontsize=11.5)
     if note:
         sheet.supxlabel(textwrap.fill(note, int(width * 15)), fontsize=8, color="#333333")
-    for text in sheet.findobj(lambda artist: isinstance(artist, Text)):
+    for text in sheet.findobj(Text):
         if "\\mathdefault" not in text.get_text() and "$" in text.get_text():
             text.set_parse_math(False)
     metadata = {"CreationDate": None} if path.suffix == ".pdf" else None

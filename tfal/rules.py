@@ -1,7 +1,6 @@
 """Samplers by name: the thin adapters between a model and the pure functions of ``tfal.samplers``."""
 
 import contextlib
-import inspect
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -13,6 +12,7 @@ from tqdm import tqdm
 import tfal
 from tfal._checks import positive, whole_number
 from tfal._rows import take
+from tfal.sampler_table import SAMPLERS, Input
 
 if TYPE_CHECKING:
     from tfal.samplers import Selection
@@ -20,37 +20,17 @@ if TYPE_CHECKING:
 Sampler = Callable[[Any, Any, Any, int, int], "Selection"]
 """``(model, x_candidates, x_labelled, n, seed) -> Selection``"""
 
-_DRAWING = {"n_draws", "kernel", "progress"}
-_GP = _DRAWING | {"condition", "noise_variance"}
 DATA_OPTIONS = ("reference", "validation")
-_PAIRS = {"n_draws", "progress", "tau", *DATA_OPTIONS}
-OPTIONS = {
-    "random": {"progress"},
-    "variance": _DRAWING,
-    "infogain": _DRAWING | {"temperature"},
-    "gpa": _GP | {"batch_size", "stop_at_noise", "stop_at_quantile"},
-    "batch_gpa": _GP | {"batch_size"},
-    "fast_gpa": _GP,
-    "fast_batch_gpa": _GP | {"batch_size"},
-    "bait": _GP,
-    "lcmd": _DRAWING | {"condition"},
-    "bald": {"n_draws", "progress"},
-    "batchbald": {"n_draws", "progress", "labellings"},
-    "power_bald": {"n_draws", "progress"},
-    "balance": _PAIRS,
-    "power_balance": _PAIRS,
-}
-_FOR_CLASSES = ("bald", "batchbald", "power_bald", "balance", "power_balance")
 _KERNELS = {"sampled": "draws", "exact": "exact_draws", "gradient": "gradient_draws"}
 _DRAW_ROWS = 50_000
 _REFERENCE_ROWS = 2_000
 
-NAMES = tuple(OPTIONS)
+NAMES = tuple(SAMPLERS)
 
 
 def names(task: str) -> tuple[str, ...]:
     """The samplers that suit a task."""
-    return tuple(n for n in NAMES if n == "random" or (n in _FOR_CLASSES) == (task == "classification"))
+    return tuple(name for name, row in SAMPLERS.items() if row.task in (None, task))
 
 
 @dataclass(frozen=True)
@@ -61,10 +41,10 @@ class Rule:
     options: Mapping[str, Any]
 
     def __post_init__(self) -> None:
-        if self.name not in NAMES:
-            raise ValueError(f"unknown sampler {self.name!r}; choose from {', '.join(NAMES)}")
-        if unknown := sorted(set(self.options) - OPTIONS[self.name]):
-            known = ", ".join(sorted(OPTIONS[self.name]))
+        if self.name not in SAMPLERS:
+            raise ValueError(f"unknown sampler {self.name!r}; choose from {', '.join(SAMPLERS)}")
+        if unknown := sorted(set(self.options) - SAMPLERS[self.name].options):
+            known = ", ".join(sorted(SAMPLERS[self.name].options))
             raise ValueError(f"the sampler {self.name!r} has no option {unknown[0]!r}; it has {known}")
         if self.options.get("kernel", "sampled") not in _KERNELS:
             raise ValueError(f"kernel must be one of {', '.join(_KERNELS)}, not {self.options['kernel']!r}")
@@ -85,32 +65,37 @@ class Rule:
             suitable = ", ".join(names(model.task))
             raise ValueError(f"the sampler {self.name!r} does not suit {model.task}; choose from {suitable}")
         needs = [_KERNELS[self.options.get("kernel", "sampled")]]
-        for method in needs + ["noise_variance"] * (self.name == "infogain"):
+        if Input.NOISE_VARIANCE in SAMPLERS[self.name].inputs:
+            needs.append("noise_variance")
+        for method in needs:
             if not hasattr(model, method):
                 raise ValueError(f"the sampler {self.name!r} needs {method}, which {type(model).__name__} lacks")
 
     def __call__(self, model: Any, x_candidates: Any, x_labelled: Any, n: int, seed: int) -> "Selection":
-        select = getattr(tfal.samplers, self.name)
-        if self.name == "random":
-            return select(np.broadcast_to([[0.0], [1.0]], (2, len(x_candidates))), n, seed=seed)
-        takes = inspect.signature(select).parameters
-        arguments = {k: v for k, v in {**self.options, "seed": seed}.items() if k in takes}
-        pool = self._draws(model, x_candidates, seed)
-        if self.name == "infogain":
+        row, select = SAMPLERS[self.name], getattr(tfal.samplers, self.name)
+        arguments = {name: value for name, value in self.options.items() if name in row.arguments}
+        if Input.POOL in row.inputs:
+            pool = self._draws(model, x_candidates, seed)
+        else:
+            pool = np.broadcast_to([[0.0], [1.0]], (2, len(x_candidates)))
+        if Input.SEED in row.inputs:
+            arguments["seed"] = seed
+        if Input.NOISE_VARIANCE in row.inputs:
             arguments["noise_variance"] = model.noise_variance(x_candidates) / np.square(model.target_scale)
-        if "tau" in takes:
-            arguments |= self._annealed(model, pool, seed)
-        if "labelled" in takes and self.options.get("condition", True) and len(x_labelled):
+        if Input.LABELLED in row.inputs and self.options.get("condition", True) and len(x_labelled):
             arguments["labelled"] = self._draws(model, x_labelled, seed)
-        if "progress" not in takes:
+        if Input.REFERENCE in row.inputs:
+            pool = pool[: len(pool) // 2 * 2]  # BALanCe pairs the draws, so an odd one is left out.
+            arguments |= self._annealed(model, pool, seed)
+        if Input.PROGRESS not in row.inputs:
             return select(pool, n, **arguments)
         with self._bar("selecting", n, "pick") as advance_to:
-            return select(pool, n, **arguments | {"progress": advance_to})
+            return select(pool, n, progress=advance_to, **arguments)
 
     def _annealed(self, model: Any, pool: NDArray[Any], seed: int) -> dict[str, Any]:
         """BALanCe's reference draws, and its threshold: a quarter of the present error."""
         if "reference" in self.options:
-            reference = self._draws(model, self.options["reference"], seed)
+            reference = self._draws(model, self.options["reference"], seed)[: len(pool)]
         else:
             reference = pool[:, np.random.default_rng(seed).permutation(pool.shape[1])[:_REFERENCE_ROWS]]
         if "validation" in self.options:

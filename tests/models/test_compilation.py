@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tfal._tensorflow import tf
-from tfal.models import BNN, NCP, DropoutClassifier, DropoutNet, base, bayesian
+from tfal.models import BNN, NCP, DropoutClassifier, DropoutNet, bnn, dense
 
 GROWING = """
 import json, pathlib, sys
@@ -50,13 +50,13 @@ def test_new_sizes_compile_nothing_and_another_process_agrees(python, tmp_path, 
 def test_everything_compiles_under_xla(model, xy):
     """Training always runs under XLA; here prediction and draws do too, which is what a GPU needs."""
     x = xy[0].astype(np.float32)
-    engine = model.fit(x, xy[1] > 0, epochs=1)._engine()
-    noise = engine.sample_functions(3, 0)
-    evaluations = [(base._mean, []), (base._functions, noise)]
+    trainer = model.fit(x, xy[1] > 0, epochs=1)._trainer()
+    noise = trainer.sample_functions(3, 0)
+    evaluations = [(dense._mean, []), (dense.drawn_functions, noise)]
     if isinstance(model, BNN):
         signs = [np.ones((2, size), np.float32) for size in (4, 12, 13, 12, 13, 1)]
-        evaluations += [(bayesian._noise_std, []), (bayesian._linearised_functions, signs)]
+        evaluations += [(bnn._noise_std, []), (bnn._linearised_functions, signs)]
     for evaluation, arrays in evaluations:
-        with engine.evaluating(model._weights, evaluation, arrays) as evaluate:
-            compiled = tf.function(evaluation, jit_compile=True, autograph=False)(engine.network, x, arrays)
+        with trainer.evaluating(model._weights, evaluation, arrays) as evaluate:
+            compiled = tf.function(evaluation, jit_compile=True, autograph=False)(trainer.network, x, arrays)
             np.testing.assert_allclose(compiled, evaluate(x), atol=1e-4)

@@ -6,7 +6,7 @@ from scipy.special import softmax
 from sklearn.ensemble import RandomForestClassifier
 
 from tfal import ActiveLearner, models, rules, samplers
-from tfal.models import images, state
+from tfal.models import base, images
 
 Y = np.arange(90) % 3
 X = np.random.default_rng(0).normal(size=(90, 12, 12)) + 2.0 * (np.arange(12) // 4 == Y[:, None])[..., None]
@@ -26,7 +26,7 @@ def model():
 def plain_probabilities(model, x, masks):
     """Layer, dropout, pooling, ReLU, in the authors' order."""
     saved = model.get_state()
-    weights = state.shaped(saved["weights"], model._network().weights)
+    weights = base.shaped(saved["weights"], model._trainer().network.weights)
     h = (x[..., None] - saved["shift"]) / saved["scale"]
     for i, (_, size, pooled) in enumerate(model.get_config()["blocks"]):
         patches = np.lib.stride_tricks.sliding_window_view(h, (size, size), (1, 2))
@@ -42,7 +42,7 @@ def plain_probabilities(model, x, masks):
 def test_draws_equal_a_plain_forward_pass_with_one_mask_for_all_images(blocks, monkeypatch):
     monkeypatch.setattr(images, "_CHUNK_PIXELS", 1000)
     model = models.ImageClassifier(3, blocks, 16, learning_rate=1e-2).fit(X, Y, 1, examples=320)
-    masks = state.dropout_masks(np.random.default_rng(2), 8, [block[0] for block in blocks] + [16], 0.5)
+    masks = base.dropout_masks(np.random.default_rng(2), 8, [block[0] for block in blocks] + [16], 0.5)
     expected = [plain_probabilities(model, X[:20], one) for one in zip(*masks, strict=True)]
     np.testing.assert_allclose(model.draws(X[:20], 8, seed=2), expected, atol=2e-5)
     np.testing.assert_allclose(model.predict(X[:20]), plain_probabilities(model, X[:20], [1] * 4), atol=1e-5)

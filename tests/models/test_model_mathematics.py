@@ -6,8 +6,8 @@ import pytest
 from tfal._tensorflow import tf
 from tfal.models import BNN, NCP
 from tfal.models._keras import tfp
-from tfal.models.engine import Engine
-from tfal.models.networks import Architecture, BayesianNetwork
+from tfal.models.bnn import BayesianNetwork
+from tfal.models.compiled_training import CompiledTrainer
 
 HIDDEN = (12, 12)
 
@@ -34,7 +34,7 @@ class Transcription:
     def loss(self, x, y, epsilon, labels, beta):
         mean, std = self.h(x) @ (self.mu + self.sigma * epsilon) + self.bias, self.noise_std(x)
         kl = np.sum(np.log(0.1 / self.sigma) + (self.sigma**2 + self.mu**2) / (2 * 0.1**2) - 0.5)
-        return (np.log(std) + (y - mean) ** 2 / (2 * std**2))[:, 0] + beta * kl / labels
+        return (np.log(2 * np.pi * std**2) / 2 + (y - mean) ** 2 / (2 * std**2))[:, 0] + beta * kl / labels
 
 
 @pytest.fixture(scope="module")
@@ -106,15 +106,14 @@ class LinearRegression(BayesianNetwork):
 
 
 def test_the_posterior_is_the_conjugate_one_at_each_number_of_labels():
-    options = (("every_layer", False), ("prior_std", 0.1), ("kl_weight", 1.0))
-    engine = Engine(Architecture(LinearRegression, 3, 1, (3,), options))
+    trainer = CompiledTrainer(LinearRegression.built_for(3, 1, (3,), every_layer=False, prior_std=0.1, kl_weight=1.0))
     rng = np.random.default_rng(0)
-    weights = engine.initial_weights(rng)
+    weights = trainer.initial_weights(rng)
     for n in (20, 200):
         x = rng.normal(size=(n, 3)).astype(np.float32)
         x -= x.mean(axis=0)
         y = (x @ [[0.3], [-0.2], [0.1]] + 0.5 * rng.normal(size=(n, 1))).astype(np.float32)
-        (weights,) = engine.train(
+        (weights,) = trainer.train(
             weights,
             x,
             y,
@@ -125,7 +124,7 @@ def test_the_posterior_is_the_conjugate_one_at_each_number_of_labels():
             labels=n,
             seed=[0],
         )
-        mu, rho, _ = engine.network.stack[-1].get_weights()
+        mu, rho, _ = trainer.network.stack[-1].get_weights()
         precision = x.T @ x / 0.25 + np.eye(3) / 0.01
         np.testing.assert_allclose(mu, np.linalg.solve(precision, x.T @ y / 0.25), atol=0.01)
         # The best factorised normal has the exact mean, and the diagonal of the precision.

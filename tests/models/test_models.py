@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from tfal._files import bundled
-from tfal.models import BNN, NCP, DropoutClassifier, DropoutNet, base
+from tfal.models import BNN, NCP, DropoutClassifier, DropoutNet, dense
 
 HIDDEN = (12, 12)
 KINDS = {
@@ -28,7 +28,7 @@ class TestEveryModel:
         assert whole.shape == (7, 120)
         assert whole.std(axis=0).min() > 1e-3
         assert not np.allclose(whole, model.draws(x, 7, seed=4))
-        monkeypatch.setattr(base, "_CHUNK_NUMBERS", 30)
+        monkeypatch.setattr(dense, "_CHUNK_NUMBERS", 30)
         rows = [5, 80, 5, 17, 5]
         np.testing.assert_allclose(model.draws(x[rows], 7, seed=3), whole[:, rows], atol=1e-5)
 

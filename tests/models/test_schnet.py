@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 from tfal import ActiveLearner, models
 from tfal._tensorflow import tf
 from tfal.datasets import downloads, qm9
-from tfal.models import molecules, schnet_layers, state
+from tfal.models import base, molecules, schnet_layers
 
 RNG = np.random.default_rng(0)
 X = np.concatenate([RNG.choice([1, 6, 7, 8], (40, 9, 1)), RNG.uniform(0, 4.5, (40, 9, 3))], axis=2)
@@ -26,8 +26,8 @@ def model():
 
 def plain_energy(model, atoms, masks=(1, 1, 1)):
     """One molecule, atom by atom, with the filter network evaluated at each distance."""
-    network, saved = model._network(), model.get_state()
-    network.set_weights(state.shaped(saved["weights"], network.weights))
+    network, saved = model._trainer().network, model.get_state()
+    network.set_weights(base.shaped(saved["weights"], network.weights))
 
     def dense(layer, x):
         return x @ layer.kernel.numpy().astype(float) + (layer.bias.numpy() if layer.use_bias else 0)
@@ -51,7 +51,7 @@ def plain_energy(model, atoms, masks=(1, 1, 1)):
 
 def test_the_energy_and_the_draws_equal_a_plain_forward_pass(model):
     np.testing.assert_allclose(model.predict(X[:8]), [plain_energy(model, atoms) for atoms in X[:8]], atol=1e-4)
-    masks = state.dropout_masks(np.random.default_rng(4), 3, [16] * 3, 0.3)
+    masks = base.dropout_masks(np.random.default_rng(4), 3, [16] * 3, 0.3)
     expected = [[plain_energy(model, atoms, one) for atoms in X[:4]] for one in zip(*masks, strict=True)]
     np.testing.assert_allclose(model.draws(X[:4], 3, seed=4), expected, atol=1e-4)
 

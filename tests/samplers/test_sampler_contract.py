@@ -1,4 +1,4 @@
-"""What every sampler promises. A new sampler joins by being exported; its extra arguments go in ``call``."""
+"""What every sampler promises. A new sampler joins through its row in the table; its extra arguments go in ``call``."""
 
 import inspect
 
@@ -10,9 +10,10 @@ from samplers.transcriptions import assert_matches, normal
 
 from tfal import samplers
 from tfal._tensorflow import tf
+from tfal.sampler_table import SAMPLERS, Input
 
 EXPORTED = [name for name in samplers.__all__ if name != "Selection"]
-ON_PROBABILITIES = [name for name in EXPORTED if name.endswith(("balance", "bald"))]
+ON_PROBABILITIES = [name for name in EXPORTED if SAMPLERS[name].task == "classification"]
 NAMES = [name for name in EXPORTED if name not in ON_PROBABILITIES]
 POOL, LABELLED = normal(0, 8, 30), normal(1, 8, 5)
 PROBABILITIES = np.random.default_rng(0).dirichlet(np.ones(3), (8, 30))
@@ -32,6 +33,15 @@ def call(name, pool=POOL, n=6, **options):
 
 def assert_same(first, second, **tolerance):
     assert_matches(first, (second.indices, second.scores), **tolerance)
+
+
+@pytest.mark.parametrize("name", EXPORTED)
+def test_the_row_in_the_table_names_every_keyword_of_the_function(name):
+    row = SAMPLERS[name]
+    named = {*row.arguments, *(each.name.lower() for each in row.inputs), "pool", "n"}
+    named |= {"tau"} if Input.REFERENCE in row.inputs else set()
+    assert set(inspect.signature(getattr(samplers, name)).parameters) == named
+    assert [other.colour for other in SAMPLERS.values()].count(row.colour) == 1
 
 
 @pytest.mark.parametrize("name", EXPORTED)

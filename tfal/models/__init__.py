@@ -1,10 +1,11 @@
 """Models: they train, predict and give joint draws, and know no sampler."""
 
-from tfal.models.bayesian import BNN, NCP
+from tfal.models.bnn import BNN
 from tfal.models.dropout import DropoutClassifier, DropoutNet
 from tfal.models.ensemble import Ensemble
 from tfal.models.images import ImageClassifier
 from tfal.models.keras_adapter import KerasModel
+from tfal.models.ncp import NCP
 from tfal.models.protocol import Model
 from tfal.models.schnet import SchNet
 from tfal.models.value import ValueNet

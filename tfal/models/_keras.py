@@ -2,8 +2,10 @@
 
 from tfal._tensorflow import quiet
 
-__all__ = ["keras", "tfp"]
+__all__ = ["keras", "tfd", "tfp"]
 
 with quiet():
     import tensorflow_probability as tfp
     import tf_keras as keras
+
+    tfd = tfp.distributions

@@ -60,11 +60,9 @@ class Ensemble:
         return np.mean([self._predict(x, i) for i in range(len(self._members()))], axis=0)
 
     def draws(self, x: Any, n_draws: int = 100, *, seed: int = 0) -> NDArray[np.float64]:
-        """``n_draws`` members chosen by ``seed``, or all if there are fewer; for classes, an even number."""
+        """``n_draws`` members chosen by ``seed``, or all if there are fewer, as ``[draws, points, ...]``."""
         wanted, rng = draw_generator(n_draws, seed)
-        count = min(wanted, len(self._members()))
-        count -= count % 2 if self.task == "classification" else 0
-        chosen = rng.permutation(len(self._members()))[:count]
+        chosen = rng.permutation(len(self._members()))[:wanted]
         return np.array([self._predict(x, i) for i in chosen], float)
 
     def get_state(self) -> dict[str, NDArray[Any]]:

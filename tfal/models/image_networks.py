@@ -11,7 +11,7 @@ import numpy as np
 
 from tfal._tensorflow import tf
 from tfal.models._keras import keras
-from tfal.models.state import Floats, flat, glorot_uniform
+from tfal.models.base import Floats, flat, glorot_uniform
 
 Block = tuple[int, int, bool]
 """A convolution's channels and kernel size, and whether 2 × 2 max-pooling follows it."""

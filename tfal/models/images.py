@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfal._checks import class_names, class_numbers, draw_generator, dropout_rate, positive, whole_number
+from tfal.models.base import Floats, StatefulModel, dropout_masks
 from tfal.models.image_networks import VGG, Block, ImageNetwork
 from tfal.models.scaling import Scaling
-from tfal.models.state import ArrayState, Floats, all_or_nothing, dropout_masks
-from tfal.models.stepwise import Stepper, stepper_for
+from tfal.models.stepwise_training import Step, StepwiseTrainer
 
 _CHUNK_PIXELS = 2**18
 _DRAWS_PER_PASS = 4
@@ -20,7 +20,7 @@ _SCALING_IMAGES = 2000
 _IMAGENET_MEAN_BGR = np.array([103.939, 116.779, 123.68])
 
 
-class ImageClassifier(ArrayState):
+class ImageClassifier(StatefulModel):
     """Inputs are ``[images, height, width]`` or ``[images, height, width, channels]``, in any units.
 
     Dropout follows each convolution, where it drops whole channels, and the dense layer. A draw keeps one mask for
@@ -70,9 +70,9 @@ class ImageClassifier(ArrayState):
             scaling = Scaling.of(pixels.astype(np.float64))
             if self._config["blocks"] == "vgg16":
                 scaling = Scaling(_IMAGENET_MEAN_BGR[::-1], np.ones(3), 0)
-            with all_or_nothing(self):
+            with self._all_or_nothing():
                 self._state |= {"image": np.array(images.shape[1:]), "shift": scaling.shift, "scale": scaling.scale}
-                self._stepper()
+                self._trainer()
 
     def check_labels(self, y: Any) -> None:
         """Raise ValueError for a label that is none of the classes."""
@@ -93,6 +93,8 @@ class ImageClassifier(ArrayState):
         """Train with Adam on the cross-entropy, weighted by the inverse of each class's count.
 
         Args:
+            x: ``[images, height, width]`` or ``[images, height, width, channels]``.
+            y: ``[images]``, each one of the classes.
             examples: the images in an epoch, drawn with replacement.
             validation: inputs and labels. Training stops after ``patience`` epochs without a gain in their accuracy,
                 and keeps the best weights.
@@ -102,17 +104,17 @@ class ImageClassifier(ArrayState):
         size, patience = whole_number("batch_size", batch_size, 1), whole_number("patience", patience, 1)
         steps = math.ceil(whole_number("examples", examples, 1) / size)
         truth = self._labelled(*validation)[1] if validation else None
-        with all_or_nothing(self):
+        with self._all_or_nothing():
             if "image" not in self._state:
                 self.adapt(images)
             state, fits = self._state, int(self._state.get("fits", 0))
             rng = np.random.default_rng((self._config["seed"], fits))
             if restart or "weights" not in state:
-                state["weights"] = self._network().initial_weights(rng)
+                state["weights"] = self._trainer().network.initial_weights(rng)
             scaled, adam, best, best_accuracy, best_epoch = self._scaled(images), None, state["weights"], -1.0, 0
             for epoch in range(whole_number("epochs", epochs, 0)):
                 batches = self._batches(scaled, labels, rng.integers(len(labels), size=(steps, size)), rng)
-                state["weights"], adam, _ = self._stepper().train(state["weights"], adam, batches)
+                state["weights"], adam, _ = self._trainer().train(state["weights"], adam, batches)
                 accuracy = np.mean(self.predict(validation[0]).argmax(axis=1) == truth) if validation else epoch
                 if accuracy > best_accuracy:
                     best, best_accuracy, best_epoch = state["weights"], accuracy, epoch
@@ -123,13 +125,13 @@ class ImageClassifier(ArrayState):
 
     def predict(self, x: Any) -> Floats:
         """Probabilities ``[images, classes]``, without dropout."""
-        with self._stepper().loaded(self._trained()) as network:
+        with self._trainer().loaded(self._trained()) as network:
             return np.concatenate([network.predicted(chunk) for chunk in self._chunks(x)])
 
     def draws(self, x: Any, n_draws: int = 100, *, seed: int = 0) -> Floats:
         """Probabilities ``[n_draws, images, classes]``. One seed gives the same networks on any ``x``."""
         count, rng = draw_generator(n_draws, seed)
-        with self._stepper().loaded(self._trained()) as network:
+        with self._trainer().loaded(self._trained()) as network:
             masks = dropout_masks(rng, count, network.widths, self._config["rate"])
             draws, done = np.empty((count, len(x), len(self.classes)), np.float32), 0
             for chunk in self._chunks(x, count):
@@ -137,12 +139,9 @@ class ImageClassifier(ArrayState):
                 done += len(chunk)
         return draws
 
-    def _stepper(self) -> Stepper:
+    def _trainer(self) -> StepwiseTrainer:
         image = tuple(self._trained("image").tolist())
-        return stepper_for(ImageNetwork, image, len(self.classes), self._config["blocks"], self._config["dense"])
-
-    def _network(self) -> Any:
-        return self._stepper().network
+        return StepwiseTrainer.of(ImageNetwork, image, len(self.classes), self._config["blocks"], self._config["dense"])
 
     def _images(self, x: Any) -> NDArray[Any]:
         images = np.asarray(x)
@@ -173,8 +172,8 @@ class ImageClassifier(ArrayState):
 
     def _batches(
         self, images: Floats, labels: NDArray[np.intp], steps: NDArray[Any], rng: np.random.Generator
-    ) -> Iterator[tuple[float, Any]]:
-        weights, widths = (1 / np.bincount(labels)[labels]).astype(np.float32), self._network().widths
+    ) -> Iterator[Step]:
+        weights, widths = (1 / np.bincount(labels)[labels]).astype(np.float32), self._trainer().network.widths
         for rows in steps:
             masks = dropout_masks(rng, len(rows), widths, self._config["rate"])
             batch = (images[rows], labels[rows].astype(np.int32), weights[rows] / weights[rows].sum(), *masks)

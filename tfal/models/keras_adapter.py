@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tfal._checks import checked_task, whole_number
 from tfal._tensorflow import tf
+from tfal.models.base import dropout_mask
 from tfal.models.scaling import spread_of
 
 _MEAN_DRAWS = 100
@@ -130,7 +131,7 @@ def _mask_shape(layer: Any, x: tf.Tensor) -> tuple[int, ...]:
 
 
 def _dropout(layer: Any, x: tf.Tensor, rng: np.random.Generator) -> tf.Tensor:
-    return x * tf.constant((rng.random(_mask_shape(layer, x)) >= layer.rate) / (1 - layer.rate), x.dtype)
+    return x * tf.constant(dropout_mask(rng, _mask_shape(layer, x), layer.rate, np.float64), x.dtype)
 
 
 def _gaussian_dropout(layer: Any, x: tf.Tensor, rng: np.random.Generator) -> tf.Tensor:
@@ -138,7 +139,8 @@ def _gaussian_dropout(layer: Any, x: tf.Tensor, rng: np.random.Generator) -> tf.
 
 
 def _alpha_dropout(layer: Any, x: tf.Tensor, rng: np.random.Generator) -> tf.Tensor:
-    dropped = tf.where(rng.random(_mask_shape(layer, x)) < layer.rate, tf.cast(_SELU_SATURATION, x.dtype), x)
+    kept = dropout_mask(rng, _mask_shape(layer, x), layer.rate, np.float64) > 0
+    dropped = tf.where(kept, x, tf.cast(_SELU_SATURATION, x.dtype))
     scale = ((1 - layer.rate) * (1 + layer.rate * _SELU_SATURATION**2)) ** -0.5
     return scale * (dropped - _SELU_SATURATION * layer.rate)
 

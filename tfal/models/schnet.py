@@ -8,16 +8,16 @@ import numpy as np
 
 from tfal._checks import draw_generator, dropout_rate, finite_array, positive, whole_number
 from tfal.models import molecules
+from tfal.models.base import Floats, StatefulModel, dropout_masks, flat, glorot_uniform
 from tfal.models.scaling import Array, spread_of
 from tfal.models.schnet_layers import SchNetwork
-from tfal.models.state import ArrayState, all_or_nothing, dropout_masks, flat, glorot_uniform
-from tfal.models.stepwise import Stepper, stepper_for
+from tfal.models.stepwise_training import Step, StepwiseTrainer
 
 _PATIENCE, _CUT = 25, 0.8
 _CHUNK_MOLECULES = 32
 
 
-class SchNet(ArrayState):
+class SchNet(StatefulModel):
     """SchNet (Schütt et al., 2017) with a hard cutoff, trained on the squared error of one energy.
 
     Inputs are ``[molecules, atoms, 4]``: each atom's atomic number and position in ångström, with rows of zeros as
@@ -82,6 +82,8 @@ class SchNet(ArrayState):
         """Continue from the present weights, with a fresh Adam.
 
         Args:
+            x: ``[molecules, atoms, 4]``.
+            y: ``[molecules]``.
             part: run only the epochs ``range(*part)``. The next part, also after ``set_state``, goes on exactly.
             validation: inputs and labels. The learning rate is cut by a fifth after 25 epochs without a gain there.
             callback: called after each epoch with the epochs done and that epoch's mean squared error.
@@ -92,7 +94,7 @@ class SchNet(ArrayState):
         first, last = part or (0, epochs)
         if not 0 <= first <= last <= epochs or first not in (0, self._state.get("epoch")):
             raise ValueError(f"part must start at 0 or where the last one ended, and end by {epochs}, not {part}")
-        with all_or_nothing(self):
+        with self._all_or_nothing():
             state = self._state
             if "weights" not in state:
                 self._start(graphs, labels)
@@ -102,10 +104,10 @@ class SchNet(ArrayState):
             targets = ((labels - graphs.sizes * state["atom_shift"]) / state["atom_scale"]).astype(np.float32)
             for epoch in range(first, last):
                 steps = self._steps(graphs, targets, size, epoch, epochs)
-                weights, adam, losses = self._stepper().train(state["weights"], state.get("adam"), steps)
+                weights, adam, losses = self._trainer().train(state["weights"], state.get("adam"), steps)
                 state |= {"weights": weights, "adam": adam, "epoch": np.array(epoch + 1)}
                 if held_out:
-                    self._watch(np.mean((self._energies(held_out[0]) - held_out[1]) ** 2))
+                    self._watch(float(np.mean((self._energies(held_out[0]) - held_out[1]) ** 2)))
                 if callback:
                     counts = np.diff([*range(0, len(graphs), size), len(graphs)])
                     callback(epoch + 1, float(np.average(losses, weights=counts) * state["atom_scale"] ** 2))
@@ -124,11 +126,10 @@ class SchNet(ArrayState):
         masks = np.stack(dropout_masks(rng, count, widths, self._config["rate"]), axis=1)
         return self._energies(molecules.Graphs(x, self._config["cutoff"]), masks)
 
-    def _stepper(self) -> Stepper:
-        return stepper_for(SchNetwork, *(self._config[k] for k in ("features", "interactions", "cutoff", "gaussians")))
-
-    def _network(self) -> Any:
-        return self._stepper().network
+    def _trainer(self) -> StepwiseTrainer:
+        return StepwiseTrainer.of(
+            SchNetwork, *(self._config[k] for k in ("features", "interactions", "cutoff", "gaussians"))
+        )
 
     def _labelled(self, x: Any, y: Any) -> tuple[molecules.Graphs, Array]:
         graphs, labels = molecules.Graphs(x, self._config["cutoff"]), finite_array("y", y)
@@ -137,7 +138,7 @@ class SchNet(ArrayState):
         return graphs, labels
 
     def _start(self, graphs: molecules.Graphs, labels: Array) -> None:
-        rng, network = np.random.default_rng(self._config["seed"]), self._network()
+        rng, network = np.random.default_rng(self._config["seed"]), self._trainer().network
         initial = [
             rng.normal(size=v.shape) if v is network.embedding.embeddings else glorot_uniform(tuple(v.shape), rng)
             for v in network.weights
@@ -147,25 +148,24 @@ class SchNet(ArrayState):
         self._state |= {name: np.array(value) for name, value in numbers.items()}
         self._state |= {"weights": flat(initial), "fits": np.array(0)}
 
-    def _steps(
-        self, graphs: molecules.Graphs, targets: Any, size: int, epoch: int, epochs: int
-    ) -> Iterator[tuple[float, Any]]:
+    def _steps(self, graphs: molecules.Graphs, targets: Floats, size: int, epoch: int, epochs: int) -> Iterator[Step]:
         order = np.random.default_rng((self._config["seed"], int(self._state["fits"]), epoch)).permutation(len(graphs))
         rate, count = self._config["learning_rate"] * self._state["plateau"][0], math.ceil(len(order) / size)
         for step in range(count):
             rows, progress = order[step * size : (step + 1) * size], (epoch + step / count) / epochs
-            yield rate * (1 - self._config["decay"] * progress), (targets[rows], *graphs.batch(rows))
+            yield rate * (1 - progress) if self._config["decay"] else rate, (targets[rows], *graphs.batch(rows))
 
-    def _watch(self, error: Any) -> None:
+    def _watch(self, error: float) -> None:
+        """Cut the learning rate once the validation error has not fallen for ``_PATIENCE`` epochs."""
         factor, best, waited = self._state["plateau"]
         waited = 0 if error < best else waited + 1
-        self._state["plateau"] = np.array(
-            [factor * _CUT ** (waited == _PATIENCE), min(best, error), waited % _PATIENCE]
-        )
+        if waited == _PATIENCE:
+            factor, waited = factor * _CUT, 0
+        self._state["plateau"] = np.array([factor, min(best, error), waited])
 
-    def _energies(self, graphs: molecules.Graphs, masks: Any = None) -> Array:
+    def _energies(self, graphs: molecules.Graphs, masks: Floats | None = None) -> Array:
         chunks = np.array_split(np.arange(len(graphs)), math.ceil(len(graphs) / _CHUNK_MOLECULES))
-        with self._stepper().loaded(self._trained()) as network:
+        with self._trainer().loaded(self._trained()) as network:
             batches = map(graphs.batch, chunks)
             sums = [network.predicted(*batch) if masks is None else network.drawn(masks, *batch) for batch in batches]
         scaled = np.concatenate(sums, axis=-1, dtype=np.float64)

@@ -1,8 +1,7 @@
 """The value network of Nakamura-Zimmerer, Gong and Kang: it learns a function from its values and gradients."""
 
-import functools
-import threading
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, Self
 
 import numpy as np
@@ -11,20 +10,21 @@ from tfal._checks import draw_generator, dropout_rate, finite_array, layer_width
 from tfal._tensorflow import tf
 from tfal.models import lbfgs
 from tfal.models._keras import keras
+from tfal.models.base import Floats, SharedNetwork, StatefulModel, dropout_masks, flat, refuse_divergence
 from tfal.models.scaling import Array
-from tfal.models.state import ArrayState, Floats, all_or_nothing, dropout_masks, flat, shaped
 
 _PADDING = 32
 """Rows are padded to a multiple of this, since XLA compiles the loss once for each size."""
 
 
-class _Network(keras.Model):
+class ValueNetwork(keras.Model):
+    """The tanh layers, with their loss and its compiled L-BFGS search."""
+
     def __init__(self, inputs: int, hidden: tuple[int, ...]) -> None:
         super().__init__()
         self.stack = [keras.layers.Dense(units, "tanh") for units in hidden]
         self.head = keras.layers.Dense(1)
         self(tf.zeros((1, inputs)))
-        self.lock = threading.RLock()
         self.descend = tf.function(self._descend, jit_compile=True, autograph=False)
         self.loss_and_gradient = tf.function(self._loss_and_gradient, autograph=False)
 
@@ -54,10 +54,7 @@ class _Network(keras.Model):
         return loss, tf.concat([tf.reshape(part, [-1]) for part in tape.gradient(loss, self.weights)], 0)
 
 
-_shared_network = functools.lru_cache(maxsize=8)(_Network)
-
-
-class ValueNet(ArrayState):
+class ValueNet(StatefulModel):
     """A tanh network trained by L-BFGS. A label is a row of the value followed by its gradient.
 
     Inputs, value and each component of the gradient are scaled to [-1, 1] by their ranges in the first ``fit``.
@@ -113,16 +110,15 @@ class ValueNet(ArrayState):
         """
         rows, labels = self._labelled(x, y)
         most, every = whole_number("iterations", iterations, 1), whole_number("callback_every", callback_every, 1)
-        with all_or_nothing(self):
+        with self._all_or_nothing():
             if "weights" not in self._state:
                 self._start(rows, labels)
-            network, before, search = self._network(), self.iterations, lbfgs.start(tf.constant(self._trained()))
+            before, search = self.iterations, lbfgs.start(tf.constant(self._trained()))
             data = [tf.pad(part, [[0, -len(rows) % _PADDING], [0, 0]]) for part in self._loss_data(rows, labels)]
             for until in [*range(every, most, every), most]:
-                with network.lock:
+                with self._loaded() as network:
                     search = network.descend(search, tf.constant(until), *data)
-                if not np.isfinite(search.value):
-                    raise ValueError("the loss is not finite: look for extreme values in x and y")
+                refuse_divergence(search.position, search.value, "look for extreme values in x and y")
                 self._state |= {"weights": search.position.numpy(), "iterations": before + search.iterations.numpy()}
                 if callback:
                     callback()
@@ -142,22 +138,24 @@ class ValueNet(ArrayState):
         """The value under ``n_draws`` dropout masks, ``[n_draws, points]``."""
         count, rng = draw_generator(n_draws, seed)
         masks = dropout_masks(rng, count, self._config["hidden"], self._config["rate"])
-        rows, network = tf.constant(self._scaled(x)), self._network()
-        with network.lock:
-            network.set_weights(shaped(self._trained(), network.weights))
+        rows = tf.constant(self._scaled(x))
+        with self._loaded() as network:
             values = np.array([network(rows, one) for one in zip(*masks, strict=True)], np.float64)
         return values[..., 0] * self.target_scale + self._state["y_shift"][0]
 
     def loss_gradients(self, x: Any, y: Any) -> Array:
         """The gradient of each row's loss with respect to the weights, ``[points, weights]``."""
-        network, weights = self._network(), tf.constant(self._trained())
+        weights = tf.constant(self._trained())
         rows, labels, shares = (part[:, None] for part in self._loss_data(*self._labelled(x, y)))
-        with network.lock:
+        with self._loaded() as network:
             each = [network.loss_and_gradient(weights, *row)[1] for row in zip(rows, labels, shares, strict=True)]
         return len(rows) * np.array(each, np.float64)
 
-    def _network(self) -> Any:
-        return _shared_network(len(self._trained("x_scale")), self._config["hidden"])
+    def _trainer(self) -> SharedNetwork:
+        return SharedNetwork.of(ValueNetwork, len(self._trained("x_scale")), self._config["hidden"])
+
+    def _loaded(self) -> AbstractContextManager[ValueNetwork]:
+        return self._trainer().loaded(self._trained())
 
     def _labelled(self, x: Any, y: Any) -> tuple[Array, Array]:
         rows, labels = finite_array("x", x), finite_array("y", y)
@@ -173,8 +171,9 @@ class ValueNet(ArrayState):
             low, high = values.min(axis=0), values.max(axis=0)
             self._state |= {f"{name}_shift": (high + low) / 2, f"{name}_scale": np.where(high > low, high - low, 2) / 2}
         rng = np.random.default_rng(self._config["seed"])
-        shapes = [tuple(v.shape) for v in _shared_network(rows.shape[1], self._config["hidden"]).weights]
-        self._state["weights"] = flat([rng.normal(0, (2 / sum(s)) ** 0.5 * (len(s) == 2), s) for s in shapes])
+        shapes = [tuple(v.shape) for v in self._trainer().network.weights]
+        # Kernels are Glorot-normal and biases are zero.
+        self._state["weights"] = flat([rng.normal(0, (2 / sum(s)) ** 0.5 if len(s) == 2 else 0, s) for s in shapes])
 
     def _scaled(self, x: Any) -> Floats:
         rows, scale = finite_array("x", x), self._trained("x_scale")
@@ -188,9 +187,8 @@ class ValueNet(ArrayState):
         return self.target_scale / np.r_[1, self._state["x_scale"]], shift
 
     def _evaluate(self, x: Any) -> Array:
-        rows, network, (factor, shift) = tf.constant(self._scaled(x)), self._network(), self._units()
-        with network.lock:
-            network.set_weights(shaped(self._trained(), network.weights))
+        rows, (factor, shift) = tf.constant(self._scaled(x)), self._units()
+        with self._loaded() as network:
             return network.with_slopes(rows).numpy() * factor + shift
 
     def _loss_data(self, rows: Array, labels: Array) -> list[tf.Tensor]:

@@ -2,10 +2,9 @@
 
 import math
 import warnings
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from tfal._tensorflow import tf
 from tfal.samplers import probabilities
@@ -13,6 +12,10 @@ from tfal.samplers.checks import checked_draws, checked_pool
 from tfal.samplers.selection import Progress, Selection
 
 _UNDERFLOW = 1e-20
+
+
+class NoFarPairWarning(UserWarning):
+    """No pair of draws differed by more than ``tau``, so all pairs were used."""
 
 
 def balance(
@@ -28,6 +31,10 @@ def balance(
     If no pair is far, the source's scores all vanish. We warn, and count every pair as far. Draws that are
     certain, such as a forest's, can leave no weight at all. The scores are then -inf, and we warn and pick on as
     for a new batch.
+
+    Args:
+        pool: probabilities ``[S, points, classes]``, for an even number of draws S.
+        reference: the same draws on unlabelled inputs, ``[S, reference points, classes]``.
     """
     edges = _Edges(pool, n, reference, tau)
     picks: list[int] = []
@@ -44,7 +51,10 @@ def balance(
 
 
 def power_balance(pool: ArrayLike, n: int, *, reference: ArrayLike, tau: float, seed: int = 0) -> Selection:
-    """Sample ``n`` points without replacement, in proportion to the weight that each alone removes, its score."""
+    """Sample ``n`` points without replacement, in proportion to the weight that each alone removes, its score.
+
+    ``pool`` and ``reference`` hold probabilities ``[S, points, classes]``, as for ``balance``.
+    """
     edges = _Edges(pool, n, reference, tau)
     return probabilities.in_proportion(math.exp(edges.log_weight) * (1 - edges.left()), n, seed)
 
@@ -63,7 +73,7 @@ class _Edges:
         self._weights = self._even = tf.fill((len(far), count), np.float64(1 / (len(far) * count)))
         self.log_weight = math.log(2 * len(far) / count)
 
-    def left(self, points: np.ndarray | None = None, dtype: Any = np.float64) -> np.ndarray:
+    def left(self, points: np.ndarray | None = None, dtype: DTypeLike = np.float64) -> np.ndarray:
         """The share of the present weight that each of the points would leave."""
         weights = tf.cast(self._weights, dtype)
         parts = (
@@ -100,7 +110,8 @@ def _far_pairs(reference: np.ndarray, pool: np.ndarray, tau: float) -> np.ndarra
     first, second = np.split(reference.argmax(axis=2), 2)
     far = np.flatnonzero((first != second).mean(axis=1) > share)
     if not far.size:
-        warnings.warn(f"no pair of draws is farther apart than tau = {share:.3g}: using all pairs", stacklevel=4)
+        message = f"no pair of draws is farther apart than tau = {share:.3g}: using all pairs"
+        warnings.warn(message, NoFarPairWarning, stacklevel=4)
     return far if far.size else np.arange(count // 2)
 
 

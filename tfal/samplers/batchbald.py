@@ -1,33 +1,16 @@
-"""BALD and its batch forms: the mutual information between labels and the network, in nats."""
+"""BatchBALD: the mutual information between the labels of a whole batch and the network, in nats."""
 
 import functools
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from tfal._checks import whole_number
 from tfal._tensorflow import tf
 from tfal.samplers import probabilities
+from tfal.samplers.bald import TINY, entropy
 from tfal.samplers.checks import checked_pool
-from tfal.samplers.selection import Progress, Selection, highest
-
-_TINY = np.finfo(np.float64).tiny
-
-
-def bald(pool: ArrayLike, n: int) -> Selection:
-    """Pick the ``n`` points whose label tells most about the weights (Houlsby et al., 2011).
-
-    The score is the mutual information H(mean_j p_j) - mean_j H(p_j). Cost O(points · S · classes).
-    """
-    scores = _information(probabilities.checked(checked_pool(pool, n), "pool"))
-    best = highest(scores, n)
-    return Selection(best, scores[best])
-
-
-def power_bald(pool: ArrayLike, n: int, *, seed: int = 0) -> Selection:
-    """Sample ``n`` points without replacement, in proportion to BALD's score (Kirsch et al., 2023)."""
-    return probabilities.in_proportion(_information(probabilities.checked(checked_pool(pool, n), "pool")), n, seed)
+from tfal.samplers.selection import Progress, Selection
 
 
 def batchbald(
@@ -38,11 +21,11 @@ def batchbald(
     The score is H(y_1 … y_b) - Σ_i mean_j H(p_j(· | x_i)) for the batch so far. The joint entropy is exact while
     the earlier picks have at most ``labellings`` labellings. After that, about that many are sampled afresh for
     each pick from the joint distribution: all labels of a labelling come from one draw.
-    A pick costs O(points · S · classes · labellings).
+    A pick costs O(points · S · classes · labellings). ``pool`` holds probabilities ``[S, points, classes]``.
     """
     p = probabilities.checked(checked_pool(pool, n), "pool")
     rng, most = np.random.default_rng(whole_number("seed", seed, 0)), whole_number("labellings", labellings, 1)
-    noise = np.concatenate([tf.reduce_mean(_entropy(chunk), 0) for _, chunk in probabilities.chunks(p)] or [[]])
+    noise = np.concatenate([tf.reduce_mean(entropy(chunk), 0) for _, chunk in probabilities.chunks(p)] or [[]])
     picks: list[int] = []
     scores = []
     for _ in range(n):
@@ -57,15 +40,6 @@ def batchbald(
     return Selection(np.array(picks), np.array(scores))
 
 
-def _entropy(p: tf.Tensor) -> tf.Tensor:
-    return -tf.reduce_sum(p * tf.math.log(p + _TINY), axis=-1)
-
-
-def _information(p: np.ndarray) -> np.ndarray:
-    parts = (_entropy(tf.reduce_mean(c, 0)) - tf.reduce_mean(_entropy(c), 0) for _, c in probabilities.chunks(p))
-    return np.concatenate([*parts] or [[]])
-
-
 def _labellings(chosen: np.ndarray, most: int, rng: np.random.Generator) -> tuple[tf.Tensor, tf.Tensor, float]:
     """The draws' posterior ``[M, S]`` under each labelling of the chosen points, its share, and their entropy."""
     count, points, classes = chosen.shape
@@ -78,14 +52,19 @@ def _labellings(chosen: np.ndarray, most: int, rng: np.random.Generator) -> tupl
         labels = (uniform >= bounds[..., :-1]).sum(axis=3).reshape(-1, points).T
     logarithms = np.zeros((labels.shape[1], count))
     for point, label in enumerate(labels):
-        logarithms += np.log(chosen[:, point] + _TINY).T[label]
+        logarithms += np.log(chosen[:, point] + TINY).T[label]
     marginal = tf.reduce_logsumexp(logarithms, axis=1) - np.log(count)
     shares = tf.exp(marginal) if exact else tf.ones_like(marginal) / len(marginal)
     return tf.nn.softmax(logarithms), shares, -float(tf.reduce_sum(shares * marginal))
 
 
 def _gains(
-    p: np.ndarray, noise: np.ndarray, posteriors: tf.Tensor, shares: tf.Tensor, points: np.ndarray | None, dtype: Any
+    p: np.ndarray,
+    noise: np.ndarray,
+    posteriors: tf.Tensor,
+    shares: tf.Tensor,
+    points: np.ndarray | None,
+    dtype: DTypeLike,
 ) -> np.ndarray:
     """What each of the points would add to the batch's score."""
     given = tf.cast(posteriors, dtype), tf.cast(shares, dtype)

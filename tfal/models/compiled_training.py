@@ -1,42 +1,95 @@
-"""Compiled training and evaluation, shared by all models of one architecture.
+"""Dense networks, and the XLA loop that trains them.
 
-Compiling takes seconds and building Keras models in a loop leaks memory. So a model keeps its weights as
-arrays, and loads them into its architecture's one network for the length of a call.
+A network's randomness is an argument. A list of noise tensors fixes one function, which is what makes a draw joint
+and a run repeatable under XLA, where stateful seeds are ignored.
 """
 
 import contextlib
-import functools
 import math
-import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tfal._tensorflow import tf
 from tfal.models._keras import keras
-from tfal.models.networks import Architecture, Network, Tensors
-from tfal.models.state import Floats
+from tfal.models.base import Floats, SharedNetwork, glorot_uniform
 
 Weights = list[Floats]
+Tensors = Sequence[tf.Tensor]
+Shapes = list[tuple[int, ...]]
 Evaluation = Callable[[Any, tf.Tensor, Tensors], tf.Tensor]
+"""``(network, x, noise) -> [functions, rows, outputs]``"""
 
 GRADIENT_NORM_LIMIT = 100.0
 _BLOCK_STEPS = 1024
 _BLOCK_NUMBERS = 2**22
 
 
-class Engine:
-    def __init__(self, architecture: Architecture) -> None:
-        self.network: Network = architecture.build()
+@contextlib.contextmanager
+def building_quietly() -> Iterator[None]:
+    """Hide two warnings about TFP's own use of Keras, which every variational layer gives as it is built."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="`layer.add_variable` is deprecated")
+        warnings.filterwarnings("ignore", message="The initializer .* is unseeded")
+        yield
+
+
+class DenseNetwork(keras.Model):
+    """A multilayer perceptron with leaky ReLU of slope 0.2; subclasses supply the layers and the loss."""
+
+    stack: list[keras.layers.Layer]
+    """The hidden layers, then the output layer."""
+
+    def __init__(self, inputs: int, outputs: int, hidden: tuple[int, ...]) -> None:
+        super().__init__()
+        self.widths = (inputs, *hidden, outputs)
+
+    @classmethod
+    def built_for(cls, inputs: int, outputs: int, hidden: tuple[int, ...], /, **options: object) -> Self:
+        """A network whose variables exist."""
+        with building_quietly():
+            network = cls(inputs, outputs, hidden, **options)
+            network(tf.zeros((1, inputs)))
+        return network
+
+    def noise_shapes(self, rows: int, training: bool) -> Shapes:
+        """The shapes of one function's noise; with ``rows=1`` it is shared by all rows."""
+        raise NotImplementedError
+
+    def sample_noise(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
+        """Noise of the kind that the network takes."""
+        raise NotImplementedError
+
+    def losses_by_row(self, x: tf.Tensor, y: tf.Tensor, noise: Tensors, labels: tf.Tensor) -> tf.Tensor:
+        """``[rows]``; ``labels`` is the size of the labelled set."""
+        raise NotImplementedError
+
+    def initial_value(self, variable: tf.Variable, rng: np.random.Generator) -> NDArray[Any]:
+        """Glorot-uniform kernels and zero biases."""
+        return glorot_uniform(tuple(variable.shape), rng)
+
+    def functions(self, x: tf.Tensor, noise: Tensors) -> tf.Tensor:
+        """``[S, rows, outputs]``, from noise with a leading axis of S."""
+        return tf.map_fn(lambda one: self(x, list(one)), tuple(noise), fn_output_signature=tf.float32)
+
+
+class CompiledTrainer(SharedNetwork):
+    """Trains and evaluates a dense network, and compiles nothing new as the labelled set grows."""
+
+    network: DenseNetwork
+
+    def __init__(self, network: DenseNetwork) -> None:
+        super().__init__(network)
         self._optimizer = keras.optimizers.Adam(global_clipnorm=GRADIENT_NORM_LIMIT, jit_compile=False)
         self._optimizer.build(self.network.trainable_variables)
-        self._lock = threading.RLock()
-        self._traced: dict[Evaluation, Any] = {}
+        self._traced: dict[object, Callable[..., tf.Tensor]] = {}
         self.run_block = tf.function(self._run_block, jit_compile=True, autograph=False)
 
     def initial_weights(self, rng: np.random.Generator) -> Weights:
+        """The weights that a first training starts from."""
         return [self.network.initial_value(v, rng).astype(np.float32) for v in self.network.weights]
 
     def sample_functions(self, count: int, seed: int) -> list[Floats]:
@@ -46,17 +99,19 @@ class Engine:
         return [self.network.sample_noise(rng, (count, *shape)) for shape in shapes]
 
     @contextlib.contextmanager
-    def evaluating(self, weights: Weights, evaluation: Evaluation, noise: Sequence[Floats]) -> Iterator[Any]:
+    def evaluating(
+        self, weights: Weights, evaluation: Evaluation, noise: Sequence[Floats]
+    ) -> Iterator[Callable[[Floats], Floats]]:
         """Yield ``x -> evaluation(network, x, noise)``, traced once for any number of rows and draws."""
-        with self._lock:
-            if evaluation not in self._traced:
-                rows = tf.TensorSpec((None, self.network.widths[0]))
+        with self.loaded(weights) as network:
+            key = (evaluation, *(part.shape[1:] for part in noise))
+            if key not in self._traced:
+                rows = tf.TensorSpec((None, network.widths[0]))
                 draws = [tf.TensorSpec((None, *part.shape[1:])) for part in noise]
-                function = tf.function(lambda x, n: evaluation(self.network, x, n), autograph=False)
-                self._traced[evaluation] = function.get_concrete_function(rows, draws)
-            self.network.set_weights(weights)
+                function = tf.function(lambda x, n: evaluation(network, x, n), autograph=False)
+                self._traced[key] = function.get_concrete_function(rows, draws)
             constants = [tf.constant(part) for part in noise]
-            yield lambda x: self._traced[evaluation](tf.constant(x), constants).numpy()
+            yield lambda x: self._traced[key](tf.constant(x), constants).numpy()
 
     def train(
         self,
@@ -83,8 +138,7 @@ class Engine:
         state = [np.zeros(v.shape, v.dtype.as_numpy_dtype) for v in self._optimizer.variables]
         done, total = 0, sum(stages) * math.ceil(len(x) / batch_size)
         for epochs in stages:
-            with self._lock:
-                self.network.set_weights(weights)
+            with self.loaded(weights):
                 self._optimizer.set_weights(state)
                 for rows in _minibatches(len(x), batch_size, epochs, block, shuffle):
                     real = rows >= 0
@@ -93,8 +147,8 @@ class Engine:
                         self.network.sample_noise(stream, (len(rows), *shape))
                         for stream, shape in zip(streams, shapes, strict=True)
                     ]
-                    progress = (done + np.arange(len(rows))) / total
-                    rates = (learning_rate * (1 - decay * progress)).astype(np.float32)
+                    progress = (done + np.arange(len(rows))) / total if decay else np.zeros(len(rows))
+                    rates = (learning_rate * (1 - progress)).astype(np.float32)
                     done += len(rows)
                     parts = [_padded(part, block) for part in (x[rows], y[rows], shares, rates, *noise)]
                     self.run_block(parts, tf.constant(len(rows)), tf.constant(labels, tf.float32))
@@ -115,12 +169,6 @@ class Engine:
             return [i + 1]
 
         tf.while_loop(lambda i: i < steps, step, [tf.constant(0)])
-
-
-@functools.lru_cache(maxsize=16)
-def engine_for(architecture: Architecture) -> Engine:
-    with tf.init_scope():
-        return Engine(architecture)
 
 
 def _minibatches(

@@ -1,0 +1,78 @@
+"""The one table of samplers. It imports no TensorFlow, so commands can check a name at once."""
+
+from dataclasses import dataclass
+from enum import Flag, auto
+
+
+class Input(Flag):
+    """What the learner hands to a sampler's function, as the keyword argument of the same name."""
+
+    POOL = auto()
+    """The model's draws on the candidates, as the first argument. Without it, no draws are made."""
+    LABELLED = auto()
+    """The same draws on the labelled and pending rows."""
+    NOISE_VARIANCE = auto()
+    """The model's observation noise at each candidate."""
+    REFERENCE = auto()
+    """BALanCe's draws on a reference set, together with its threshold ``tau``."""
+    SEED = auto()
+    PROGRESS = auto()
+
+
+@dataclass(frozen=True)
+class SamplerRow:
+    """What the learner, the commands and the plots know of one sampler.
+
+    Attributes:
+        task: ``"regression"``, ``"classification"``, or None for both.
+        arguments: the function's keyword arguments that a user may set through ``sampler_options``.
+        file: the module in ``tfal.samplers`` that has the function, if the two names differ.
+    """
+
+    title: str
+    colour: str
+    task: str | None
+    inputs: Input = Input.POOL
+    arguments: tuple[str, ...] = ()
+    file: str = ""
+
+    @property
+    def options(self) -> set[str]:
+        """All keys of ``sampler_options``: the function's own, and those that say how its inputs are made."""
+        options = {"progress", *self.arguments}
+        if Input.POOL in self.inputs:
+            options |= {"n_draws", "kernel"} if self.task == "regression" else {"n_draws"}
+        if Input.LABELLED in self.inputs:
+            options.add("condition")
+        if Input.REFERENCE in self.inputs:
+            options |= {"tau", "reference", "validation"}
+        return options
+
+
+_GREEDY = Input.POOL | Input.PROGRESS
+_CONDITIONED = _GREEDY | Input.LABELLED
+_SAMPLED = Input.POOL | Input.SEED
+_NOISE, _BATCHES = ("noise_variance",), ("noise_variance", "batch_size")
+
+SAMPLERS = {
+    "random": SamplerRow("Random", "#7f7f7f", None, Input.SEED),
+    "variance": SamplerRow("Variance", "#E69F00", "regression"),
+    "infogain": SamplerRow(
+        "Information gain", "#009E73", "regression", _SAMPLED | Input.NOISE_VARIANCE, ("temperature",)
+    ),
+    "gpa": SamplerRow("GPA", "#0072B2", "regression", _CONDITIONED, (*_BATCHES, "stop_at_noise", "stop_at_quantile")),
+    "batch_gpa": SamplerRow("Batch GPA (algorithm 3)", "#8c510a", "regression", _CONDITIONED, _BATCHES, "dense"),
+    "fast_gpa": SamplerRow("Fast GPA (algorithm 4)", "#17a3b8", "regression", _CONDITIONED, _NOISE, "dense"),
+    "fast_batch_gpa": SamplerRow(
+        "Fast Batch GPA (algorithm 5)", "#5e3c99", "regression", _CONDITIONED, _BATCHES, "dense"
+    ),
+    "bait": SamplerRow("BAIT", "#CC79A7", "regression", _CONDITIONED, _NOISE),
+    "lcmd": SamplerRow("LCMD", "#D55E00", "regression", _CONDITIONED),
+    "bald": SamplerRow("BALD", "#b8a000", "classification"),
+    "batchbald": SamplerRow("BatchBALD", "#1b7837", "classification", _GREEDY | Input.SEED, ("labellings",)),
+    "power_bald": SamplerRow("PowerBALD", "#4eb3d3", "classification", _SAMPLED, file="bald"),
+    "balance": SamplerRow("BALanCe", "#b2182b", "classification", _GREEDY | Input.REFERENCE),
+    "power_balance": SamplerRow(
+        "PowerBALanCe", "#9970ab", "classification", _SAMPLED | Input.REFERENCE, file="balance"
+    ),
+}

@@ -1,0 +1,40 @@
+"""BALD and PowerBALD: the mutual information between a label and the network, in nats."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tfal._tensorflow import tf
+from tfal.samplers import probabilities
+from tfal.samplers.checks import checked_pool
+from tfal.samplers.selection import Selection, highest
+
+TINY = np.finfo(np.float64).tiny
+
+
+def bald(pool: ArrayLike, n: int) -> Selection:
+    """Pick the ``n`` points whose label tells most about the weights (Houlsby et al., 2011).
+
+    ``pool`` holds probabilities ``[S, points, classes]``. The score is the mutual information
+    H(mean_j p_j) - mean_j H(p_j). The cost is O(points · S · classes).
+    """
+    scores = _information(probabilities.checked(checked_pool(pool, n), "pool"))
+    best = highest(scores, n)
+    return Selection(best, scores[best])
+
+
+def power_bald(pool: ArrayLike, n: int, *, seed: int = 0) -> Selection:
+    """Sample ``n`` points without replacement, in proportion to BALD's score (Kirsch et al., 2023).
+
+    ``pool`` holds probabilities ``[S, points, classes]``.
+    """
+    return probabilities.in_proportion(_information(probabilities.checked(checked_pool(pool, n), "pool")), n, seed)
+
+
+def entropy(p: tf.Tensor) -> tf.Tensor:
+    """The entropy of the distributions along the last axis."""
+    return -tf.reduce_sum(p * tf.math.log(p + TINY), axis=-1)
+
+
+def _information(p: np.ndarray) -> np.ndarray:
+    parts = (entropy(tf.reduce_mean(c, 0)) - tf.reduce_mean(entropy(c), 0) for _, c in probabilities.chunks(p))
+    return np.concatenate([*parts] or [[]])

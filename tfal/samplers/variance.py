@@ -1,0 +1,28 @@
+"""The variance sampler. It judges each point alone, so a batch may hold near-duplicates."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tfal._tensorflow import tf
+from tfal.samplers import kernel
+from tfal.samplers.checks import checked_pool
+from tfal.samplers.selection import Selection, highest
+
+
+def variance(pool: ArrayLike, n: int) -> Selection:
+    """Pick the ``n`` points whose draws vary most (algorithm 2), in O(points · S).
+
+    The score is the sample variance of equation 4.17, with divisor S - 1. With several outputs it is the
+    trace of the point's covariance block over the number of outputs, the limit of GPA's score for large λ.
+
+    Args:
+        pool: joint draws, ``[S, points]`` or ``[S, points, outputs]``.
+        n: the number of picks.
+    """
+    draws = checked_pool(pool, n)
+    scores = np.empty(draws.shape[1])
+    for chunk in kernel.chunks(draws):
+        each_output = tf.reduce_sum(tf.square(kernel.features(draws[:, chunk])), 0)
+        scores[chunk] = tf.reduce_mean(tf.reshape(each_output, [-1, draws.shape[2]]), 1)
+    picks = highest(scores, n)
+    return Selection(picks, scores[picks])

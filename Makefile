@@ -24,7 +24,7 @@ results: .venv/installed
 	$(BIN)/python benchmarks/report.py
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "tfal needs Python 3.11 or later: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 15) else "tfal needs Python 3.11 to 3.14, as in: make PYTHON=python3.13")'
 	$(PYTHON) -m venv .venv
 
 .venv/installed: setup.cfg requirements.lock | $(BIN)/python

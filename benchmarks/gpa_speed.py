@@ -9,8 +9,8 @@ import numpy as np
 
 from tfal import samplers
 from tfal.samplers import posterior
-from tfal.samplers.gpa import run_on_pool
-from tfal.samplers.gpa.bounds import Bounds
+from tfal.samplers._gpa import run_on_pool
+from tfal.samplers._gpa.bounds import Bounds
 
 NOISE_VARIANCE = 0.1
 

@@ -1,35 +1,29 @@
-"""The BALanCe poster (Zhang, Khan, Grossman and Chen): panels (a) to (h), the repeat counts and the t-SNE picture."""
+"""The BALanCe poster (Zhang, Khan, Grossman and Chen): panels (a) to (h), the repeat counts and the t-SNE picture.
 
-import functools
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any
+This script states the protocols. The functions that run them are beside it, in balance_work.py.
+"""
 
-from tfal import plots, rules
-from tfal.cli.reproduce import script
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+from tfal import rules
+from tfal.cli import script
 from tfal.datasets.images import CLASSES
-from tfal.reproduce import plans
-from tfal.reproduce.claims import Claim, above, below, by_seed, near, where
-from tfal.reproduce.items import Item, Unit
-from tfal.reproduce.protocol import code, ours, poster
+from tfal.experiments import balance_work as work
+from tfal.experiments.learners import ModelRecipe, SamplerChoice
+from tfal.experiments.report import balance as report
+from tfal.reproduce.items import Claims, Item
+from tfal.reproduce.protocol import Protocol, code, ours, poster
+from tfal.reproduce.units import Unit
 
 DATASETS = tuple(name for name in CLASSES if name != "repeated-mnist")
 SAMPLERS = rules.names("classification")
 RIVALS = ("random", "bald", "batchbald")
-STAND_INS = {
-    "emnist-part-balanced": ("EMNIST-Balanced", "a balanced part of EMNIST-ByClass's test split"),
-    "emnist-part-merged": ("EMNIST-ByMerge", "EMNIST-ByClass's test split with 47 merged classes"),
-    "cifar-10-part": ("CINIC-10", "a part of CIFAR-10"),
-}
-LOGGED = {  # Medians of the authors' six logged trials: labels to 90%, and accuracy at 100, 200 and 290 labels.
-    "balance": (100, 0.907, 0.945, 0.964),
-    "batchbald": (160, 0.831, 0.923, 0.949),
-    "random": (170, 0.868, 0.915, 0.931),
-}
 
 
 @dataclass(frozen=True)
-class Digits:
+class Digits(Protocol):
     """Panel (b). The other panels change some of its values."""
 
     seeds: int = code(6, "runs, each with its own split and networks")
@@ -60,146 +54,146 @@ class Digits:
     checkpoint: int = ours(10, "rounds between checkpoints")
 
 
-def variant(protocol: Any, **values: Any) -> Any:
-    """The protocol with other values, each from the same source as the one it replaces."""
-    return plans.overridden(protocol, **{k: plans.like(protocol, k, value) for k, value in values.items()})
+@dataclass(frozen=True)
+class Sequential(Digits):
+    """Panel (a)."""
+
+    per_round: int = poster(1)
+    rounds: int = poster(260)
+    samplers: tuple[str, ...] = code(("random", "bald", "balance"))
 
 
-Fashion = variant(
-    Digits(),
-    dataset="fashion-mnist",
-    rounds=35,
-    channels=(32, 64, 128),
-    kernels=(3, 3, 3),
-    pooled=(1, 0, 1),
-    dense=512,
-    examples=20_224,
-)
-Letters = plans.overridden(
-    variant(Fashion, per_round=5, rounds=120, pairs=10, test_draws=10),
-    pool=ours(400_000, "unlabelled images, or all that there are; the authors take all"),
-    per_class=ours(1, "initial labels of each class; the authors' scripts seem to have none"),
-)
-Balanced = variant(Letters, dataset="emnist-balanced", validation=18_800, reference=18_800)
-Merged = variant(Letters, dataset="emnist-bymerge", validation=180_000, reference=180_000)
-Objects = variant(
-    plans.overridden(Digits(), examples=ours(4096, "images in an epoch, as for MNIST")),
-    **{"dataset": "cinic-10", "per_class": 20, "rounds": 140, "pairs": 50, "test_draws": 50, "pool": 120_000},
-    **{"validation": 20_000, "reference": 40_000, "backbone": "vgg16", "dense": 512},
-    **{"learning_rate": 1e-4, "minibatch": 128},
-)
-LargeBatch = plans.overridden(
-    Digits(),
-    repeats=ours(3, "noisy copies of the pool; 0 is the plain pool", least=0),
-    per_round=ours(200, "the batch size B"),
-    rounds=ours(4, "active learning rounds"),
-    samplers=ours(("random", "power_bald", "power_balance", "balance"), "compared", choices=SAMPLERS),
-)
-Map = plans.overridden(
-    Digits(), seeds=ours(3, "trained networks"), per_class=ours(10, "labels a class"), networks=ours(500, "draws")
-)
+@dataclass(frozen=True)
+class Repeated(Digits):
+    """Panel (c)."""
+
+    repeats: int = poster(3)
+    rounds: int = code(27, "as in the authors' logs")
 
 
-def first_network(p: Digits, seed: int) -> Unit:
+@dataclass(frozen=True)
+class RepeatedOnce(Repeated):
+    """The poster's comparison of repeat counts."""
+
+    repeats: int = poster(1)
+
+
+@dataclass(frozen=True)
+class RepeatedTwice(Repeated):
+    repeats: int = poster(2)
+
+
+@dataclass(frozen=True)
+class Fashion(Digits):
+    """Panel (d)."""
+
+    dataset: str = poster("fashion-mnist")
+    rounds: int = poster(35)
+    channels: tuple[int, ...] = code((32, 64, 128))
+    kernels: tuple[int, ...] = code((3, 3, 3))
+    pooled: tuple[int, ...] = code((1, 0, 1))
+    dense: int = code(512)
+    examples: int = code(20_224)
+
+
+@dataclass(frozen=True)
+class Balanced(Fashion):
+    """Panel (e)."""
+
+    dataset: str = poster("emnist-balanced")
+    per_class: int = ours(1, "initial labels of each class; the authors' scripts seem to have none")
+    per_round: int = poster(5)
+    rounds: int = poster(120)
+    pairs: int = poster(10)
+    pool: int = ours(400_000, "unlabelled images, or all that there are; the authors take all")
+    validation: int = code(18_800)
+    reference: int = code(18_800)
+    test_draws: int = code(10)
+
+
+@dataclass(frozen=True)
+class Merged(Balanced):
+    """Panels (g) and (h)."""
+
+    dataset: str = poster("emnist-bymerge")
+    validation: int = code(180_000)
+    reference: int = code(180_000)
+
+
+@dataclass(frozen=True)
+class Objects(Digits):
+    """Panel (f)."""
+
+    dataset: str = poster("cinic-10")
+    per_class: int = code(20)
+    rounds: int = poster(140)
+    pairs: int = poster(50)
+    pool: int = code(120_000)
+    validation: int = code(20_000)
+    reference: int = code(40_000)
+    test_draws: int = code(50)
+    backbone: str = code("vgg16")
+    dense: int = code(512)
+    learning_rate: float = code(1e-4)
+    minibatch: int = code(128)
+    examples: int = ours(4096, "images in an epoch, as for MNIST")
+
+
+@dataclass(frozen=True)
+class LargeBatch(Digits):
+    """Our comparison of the exact batch with the power-sampled one."""
+
+    repeats: int = ours(3)
+    per_round: int = ours(200)
+    rounds: int = ours(4, "active learning rounds")
+    samplers: tuple[str, ...] = ours(("random", "power_bald", "power_balance", "balance"))
+
+
+@dataclass(frozen=True)
+class Map(Digits):
+    """The t-SNE picture."""
+
+    seeds: int = ours(3, "trained networks")
+    per_class: int = ours(10, "labels a class")
+    networks: int = ours(500, "draws")
+
+
+def first_stage(p: Digits, seed: int) -> tuple[work.Stage, work.ImageRows, Unit]:
+    """The training on the initial labels, its images, and its unit. All samplers start from it."""
     if not len(p.channels) == len(p.kernels) == len(p.pooled):
         raise ValueError("channels, kernels and pooled must have one value for each convolution")
-    classes = CLASSES[p.dataset]
-    data = plans.data(p.dataset, p.per_class * classes, pool=p.pool, validation=p.validation)
+    classes, sizes = CLASSES[p.dataset], {"validation": p.validation, "reference": p.reference, "test": p.test}
+    data = work.ImageRows(p.dataset, p.per_class * classes, p.pool, repeats=p.repeats, **sizes)
     blocks = list(zip(p.channels, p.kernels, p.pooled, strict=True)) if p.backbone == "own" else p.backbone
-    model = {"classes": classes, "blocks": blocks, "dense": p.dense, "rate": p.dropout_rate}
-    values = {
-        "data": data | {"repeats": p.repeats, "reference": p.reference, "test": p.test},
-        "model": {"name": "ImageClassifier", "learning_rate": p.learning_rate, **model},
-        "fit": {"epochs": p.epochs, "batch_size": p.minibatch, "examples": p.examples, "patience": p.patience},
-        "test_draws": p.test_draws,
-        "batches": [],
-    }
-    return Unit("image-stage", values, seed, cost=5)
+    model = ModelRecipe(
+        "ImageClassifier",
+        classes=classes,
+        blocks=blocks,
+        dense=p.dense,
+        rate=p.dropout_rate,
+        learning_rate=p.learning_rate,
+    )
+    stage = work.Stage(model, work.EarlyStopping(p.epochs, p.minibatch, p.examples, p.patience), p.test_draws)
+    return stage, data, Unit("image-stage", partial(work.image_rounds, stage=stage), data, seed, cost=5)
 
 
 def plan(p: Digits, seed: int) -> Iterator[Unit]:
-    start = first_network(p, seed)
+    """For each sampler, the last of a chain of units with ``checkpoint`` rounds each."""
+    stage, data, start = first_stage(p, seed)
     for sampler in p.samplers:
         unit, columns = start, {"sampler": sampler, "dataset": p.dataset}
-        chosen = plans.sampler(sampler, n_draws=2 * p.pairs, labellings=p.labellings)
+        choice = SamplerChoice.of(sampler, n_draws=2 * p.pairs, labellings=p.labellings)
         for done in range(0, p.rounds, p.checkpoint):
             batches = [p.per_round] * min(p.checkpoint, p.rounds - done)
-            data = start.values["data"] | {"picks": done * p.per_round + sum(batches)}
-            values = {**start.values, **chosen, "data": data, "batches": batches}
-            unit = Unit("image-stage", values, seed, unit, columns, cost=len(batches) * (5 + 4 * (sampler != "random")))
+            rounds = partial(work.image_rounds, stage=replace(stage, batches=batches), choice=choice)
+            picks, cost = done * p.per_round + sum(batches), len(batches) * (5 if sampler == "random" else 9)
+            unit = Unit("image-stage", rounds, replace(data, picks=picks), seed, unit, columns, cost)
         yield unit
 
 
-def plan_map(p: Any, seed: int) -> Iterator[Unit]:
-    start = first_network(p, seed)
-    yield Unit("network-map", {**start.values, "networks": p.networks}, seed, start, cost=30)
-
-
-def show(table: Any, metric: str) -> Any:
-    sheet, (ax,) = plots.figure()
-    plots.curves(ax, table, "labels", metric)
-    ax.set(xlabel="Labels, with the initial ones", ylabel="Test accuracy" if metric == "accuracy" else "Macro F1")
-    if (dataset := table["dataset"].iloc[0]) in STAND_INS:
-        ax.set_title("Not {}, but {}".format(*STAND_INS[dataset]), fontsize=10, fontweight="bold")
-    return sheet
-
-
-def show_map(table: Any) -> Any:
-    sheet, (ax,) = plots.figure(panel=(6.4, 5.0))
-    rows = where(table, seed=table["seed"].min())
-    sheet.colorbar(ax.scatter(rows["first"], rows["second"], 16, rows["accuracy"]), label="Test accuracy")
-    ax.set(xlabel="First t-SNE coordinate (no unit)", ylabel="Second t-SNE coordinate (no unit)")
-    return sheet
-
-
-def leads(table: Any, metric: str = "accuracy") -> Iterator[Claim]:
-    """The poster's text gives no numbers; what it implies is that BALanCe leads."""
-    later, place = table[table["labels"] > table["labels"].min()], ""
-    if (dataset := table["dataset"].iloc[0]) in STAND_INS:
-        published, used = STAND_INS[dataset]
-        yield above(f"BALanCe leads on {published} itself", [], published="implied")
-        place = f"On {used}: "
-    for rival in [name for name in table["sampler"].unique() if name != "balance"]:
-        lead = by_seed(later, metric, sampler="balance") - by_seed(later, metric, sampler=rival)
-        yield above(f"{place}BALanCe leads {rival} (difference in mean {metric} over the run)", lead, 0, "implied")
-
-
-def labels_to_90(table: Any, sampler: str) -> Any:
-    """For each seed; a run that never gets there counts as its last round."""
-
-    def needed(run: Any) -> float:
-        return min([*run["labels"][run["accuracy"] >= 0.9], run["labels"].max()])
-
-    return where(table, sampler=sampler).groupby("seed")[["labels", "accuracy"]].apply(needed).to_numpy().ravel()
-
-
-def repeated_claims(table: Any) -> Iterator[Claim]:
-    yield from leads(table)
-    for sampler, (labels, *accuracies) in LOGGED.items():
-        yield near(
-            f"{sampler}: labels to 90% accuracy, or all if it never gets there",
-            labels,
-            labels_to_90(table, sampler),
-            labels / 4,
-        )
-        for count, accuracy in zip((100, 200, 290), accuracies, strict=True):
-            found = by_seed(table, "accuracy", sampler=sampler, labels=count)
-            yield near(f"{sampler}: accuracy at {count} labels", accuracy, found, 0.02)
-    if {"balance", "batchbald"} <= set(table["sampler"]):
-        saved = labels_to_90(table, "batchbald") - labels_to_90(table, "balance")
-        yield above("BALanCe needs fewer labels to 90% than an unbiased BatchBALD (difference)", saved, 0, "60")
-
-
-def large_batch_claims(table: Any) -> Iterator[Claim]:
-    later = table[table["labels"] > table["labels"].min()]
-    for rival in ("random", "power_balance"):
-        gap = by_seed(later, "accuracy", sampler=rival) - by_seed(later, "accuracy", sampler="balance")
-        yield below(f"Target: the exact batch beats {rival} (its mean accuracy less BALanCe's)", gap, 0, "none")
-
-
-def map_claims(table: Any) -> Iterator[Claim]:
-    alike = [rows["accuracy"].corr(rows["neighbour_accuracy"]) for _, rows in table.groupby("seed")]
-    yield above("Networks that agree are alike in accuracy (correlation with the nearest one)", alike, 0, "implied")
+def plan_map(p: Map, seed: int) -> Iterator[Unit]:
+    stage, data, start = first_stage(p, seed)
+    yield Unit("network-map", partial(work.network_map, stage=stage, networks=p.networks), data, seed, start, cost=30)
 
 
 DESKTOP = {
@@ -218,60 +212,54 @@ NO_BATCH_NORM = " At full scale the network is Keras's VGG-16, which lacks the a
 def panel(
     name: str,
     title: str,
-    protocol: Any,
-    desktop: dict[str, Any],
+    protocol: Digits,
+    desktop: Mapping[str, object],
     metric: str = "accuracy",
-    claims: Callable[[Any], Iterator[Claim]] | None = None,
+    claims: Claims | None = None,
 ) -> Item:
-    stand_in = STAND_INS.get(desktop.get("dataset", ""))
-    return Item(
-        f"balance-{name}",
-        "balance",
-        title,
-        protocol,
-        QUICK,
-        plan,
-        functools.partial(show, metric=metric),
-        claims or functools.partial(leads, metric=metric),
-        CURVES + " F1 is macro-averaged over the classes." * (metric == "f1"),
-        (STAND_IN.format(*stand_in) if stand_in else "") + NO_BATCH_NORM * (protocol.backbone == "vgg16"),
-        desktop,
+    stand_in = report.STAND_INS.get(str(desktop.get("dataset")))
+    deviation = (STAND_IN.format(*stand_in) if stand_in else "") + (
+        NO_BATCH_NORM if protocol.backbone == "vgg16" else ""
     )
+    note = CURVES + (" F1 is macro-averaged over the classes." if metric == "f1" else "")
+    show, claims = partial(report.show, metric=metric), claims or partial(report.leads, metric=metric)
+    return Item(f"balance-{name}", "balance", title, protocol, QUICK, plan, show, claims, note, deviation, desktop)
 
 
-def repeated(name: str, title: str, repeats: int, **options: Any) -> Item:
-    protocol = plans.overridden(variant(Digits(), repeats=repeats), rounds=code(27, "as in the authors' logs"))
-    return panel(name, title, protocol, REPEATED, **options)
-
-
-Sequential = variant(Digits(), per_round=1, rounds=260, samplers=("random", "bald", "balance"))
 MERGED = LETTERS | {"dataset": "emnist-part-merged"}
 ITEMS = [
-    panel("a", "MNIST, one label at a time", Sequential, DESKTOP | {"rounds": 80, "pool": 3000}),
+    panel("a", "MNIST, one label at a time", Sequential(), DESKTOP | {"rounds": 80, "pool": 3000}),
     panel("b", "MNIST, in batches", Digits(), DESKTOP),
-    repeated("c", "Repeated-MNIST", 3, claims=repeated_claims),
-    panel("d", "Fashion-MNIST", Fashion, FASHION),
-    panel("e", "F1 on balanced letters and digits", Balanced, LETTERS | {"dataset": "emnist-part-balanced"}, "f1"),
+    panel("c", "Repeated-MNIST", Repeated(), REPEATED, claims=report.repeated_claims),
+    panel("d", "Fashion-MNIST", Fashion(), FASHION),
+    panel("e", "F1 on balanced letters and digits", Balanced(), LETTERS | {"dataset": "emnist-part-balanced"}, "f1"),
     panel(
-        "f", "Photographs of objects", Objects, FASHION | {"dataset": "cifar-10-part", "backbone": "own", "rounds": 20}
+        "f",
+        "Photographs of objects",
+        Objects(),
+        FASHION | {"dataset": "cifar-10-part", "backbone": "own", "rounds": 20},
     ),
-    panel("g", "Accuracy on imbalanced letters and digits", Merged, MERGED),
-    panel("h", "F1 on imbalanced letters and digits", Merged, MERGED, "f1"),
-    *(repeated(f"repeat-{n}", f"MNIST with {n} noisy {'copies' if n > 1 else 'copy'}", n) for n in (1, 2, 3)),
-    panel("large-batch", "Exact and power-sampled large batches", LargeBatch, DESKTOP, claims=large_batch_claims),
+    panel("g", "Accuracy on imbalanced letters and digits", Merged(), MERGED),
+    panel("h", "F1 on imbalanced letters and digits", Merged(), MERGED, "f1"),
+    panel("repeat-1", "MNIST with 1 noisy copy", RepeatedOnce(), REPEATED),
+    panel("repeat-2", "MNIST with 2 noisy copies", RepeatedTwice(), REPEATED),
+    panel("repeat-3", "MNIST with 3 noisy copies", Repeated(), REPEATED),
+    panel(
+        "large-batch", "Exact and power-sampled large batches", LargeBatch(), DESKTOP, claims=report.large_batch_claims
+    ),
     Item(
         "balance-tsne",
         "balance",
         "Networks sampled from one dropout posterior on MNIST",
-        Map,
+        Map(),
         QUICK | {"networks": 100},
         plan_map,
-        show_map,
-        map_claims,
+        report.show_map,
+        report.map_claims,
         "{networks} draws of the first seed's network, with {per_class} labels a class, placed by their disagreement.",
         desktop=DESKTOP | {"test": 2000},
     ),
 ]
 
 if __name__ == "__main__":
-    raise SystemExit(script("balance"))
+    raise SystemExit(script(__doc__, ITEMS, section="balance"))

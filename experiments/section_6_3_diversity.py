@@ -1,28 +1,31 @@
 """Section 6.3.5: the diversity of the picks, on a t-SNE map of the pool (figures 6.6 and 6.7)."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
-from tfal import plots
-from tfal.cli.reproduce import script
-from tfal.reproduce import plans
-from tfal.reproduce.claims import Claim, above, by_seed, near, where
-from tfal.reproduce.items import Item, Unit
+import numpy as np
+from numpy.typing import NDArray
+
+import tfal
+from tfal.cli import script
+from tfal.datasets.split import Array
+from tfal.experiments.learners import DRAWS, Training, with_draws
+from tfal.experiments.report import section_6_3_diversity as report
+from tfal.experiments.section_6_3 import Setup, pool_and_labelled, posterior_variance, rows_of, trained_bnn, training_of
+from tfal.reproduce.items import Item
 from tfal.reproduce.protocol import ours, thesis
+from tfal.reproduce.units import Result, Row, Rows, Unit
 
 SAMPLERS = ("random", "variance", "gaussian_process", "gpa")
-CLUSTER_LINK = 0.05
-"""Picks closer than this share of the map's width are in one cluster."""
 
 
 @dataclass(frozen=True)
-class Pool(plans.Setup):
+class Pool(Setup):
     seeds: int = ours(10, "runs behind the claims; the thesis has one, and the picture shows the first")
-    labels: int = thesis(500, "labelled rows", least=2)
-    epochs: int = thesis(2000, "epochs of training")
-    pool: int = thesis(5000, "unlabelled rows, or all that there are", least=31)
+    labels: int = thesis(500, "labelled rows")
+    epochs: int = thesis(2000)
+    pool: int = thesis(5000, least=31)
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,12 @@ class Picks(Pool):
 
     picks: int = thesis(50, "picks requested", least=2)
     samplers: tuple[str, ...] = thesis(SAMPLERS, "compared", choices=SAMPLERS)
-    draws: tuple[str, ...] = thesis(("joint",), "one function for all rows, or not", choices=plans.DRAWS)
+    draws: tuple[str, ...] = thesis(("joint",), "one function for all rows, or not", choices=DRAWS)
+
+
+@dataclass(frozen=True)
+class PicksAblation(Picks):
+    draws: tuple[str, ...] = ours(DRAWS)
 
 
 @dataclass(frozen=True)
@@ -43,157 +51,111 @@ class Steps(Pool):
     shown: int = thesis(500, "the best candidates shown")
 
 
+def spacing(rows: Rows, picks: NDArray[np.intp]) -> Array:
+    """Each pick's distance to the nearest other, with features as quantiles so that outliers do not decide."""
+    from scipy.spatial.distance import pdist, squareform
+    from scipy.stats import rankdata
+
+    pool = rows.x[rows.labels :]
+    distances = squareform(pdist(rankdata(pool, axis=0)[picks] / len(pool)))
+    np.fill_diagonal(distances, np.inf)
+    return distances.min(axis=1)
+
+
+def embedding(rows: Rows, seed: int, start: None) -> Result:
+    """The pool in two dimensions, by t-SNE with scikit-learn's defaults."""
+    from sklearn.manifold import TSNE
+
+    points = TSNE(random_state=seed).fit_transform(rows.x[rows.labels :]).round(2).tolist()
+    return Result([{"part": "map", "row": row, "u": u, "v": v} for row, (u, v) in enumerate(points)])
+
+
 def map_of_pool(p: Pool, seed: int) -> Iterator[Unit]:
     if seed == 0:
-        rows = plans.data(p.dataset, p.labels, pool=p.pool, month=p.validation_month)
-        yield Unit("map", {"data": rows}, seed, cost=p.pool / 150)
+        yield Unit("map", partial(embedding), rows_of(p, picks=0), seed, cost=p.pool / 150)
+
+
+def one_batch(
+    rows: Rows,
+    seed: int,
+    start: Result,
+    *,
+    training: Training,
+    sampler: str,
+    draws: str,
+    n_draws: int,
+    noise_variance: float,
+) -> Result:
+    """Figure 6.6: one sampler's picks, and how far apart they lie."""
+    from tfal.experiments import _gaussian_process as gaussian_process
+
+    pool, labelled = pool_and_labelled(with_draws(training.model.build(seed, start), draws), rows, n_draws, seed)
+    if sampler == "gaussian_process":
+        picks = np.array(gaussian_process.select(rows.x, rows.y, rows.labels, rows.picks))
+    elif sampler == "gpa":
+        picks = tfal.samplers.gpa(pool, rows.picks, labelled=labelled, noise_variance=noise_variance).indices
+    elif sampler == "variance":
+        picks = tfal.samplers.variance(pool, rows.picks).indices
+    else:
+        picks = tfal.samplers.random(pool, rows.picks, seed=seed).indices
+    apart = spacing(rows, picks)
+    return Result(
+        [{"part": "pick", "step": i, "row": row, "spacing": apart[i]} for i, row in enumerate(picks.tolist())]
+    )
 
 
 def plan_picks(p: Picks, seed: int) -> Iterator[Unit]:
     yield from map_of_pool(p, seed)
+    work = partial(one_batch, training=training_of(p), n_draws=p.n_draws, noise_variance=p.noise_variance)
     for sampler in p.samplers:
         for draws in p.draws if sampler in ("gpa", "variance") else ["joint"]:
-            arm: dict[str, Any] = {"sampler": sampler, "draws": draws}
+            arm, columns = partial(work, sampler=sampler, draws=draws), {"sampler": sampler, "draws": draws}
             cost = 20 if sampler == "gaussian_process" else 0.3
-            yield plans.after(
-                plans.network(p, seed),
-                "picks",
-                arm,
-                pool=p.pool,
-                picks=p.picks,
-                cost=cost,
-                n_draws=p.n_draws,
-                noise_variance=p.noise_variance,
-                **arm,
-            )
+            yield Unit("picks", arm, rows_of(p, p.picks), seed, trained_bnn(p, seed), columns, cost)
+
+
+def pick_by_pick(
+    rows: Rows,
+    seed: int,
+    start: Result,
+    *,
+    training: Training,
+    sampler: str,
+    n_draws: int,
+    noise_variance: float,
+    shown: int,
+    compared: int,
+    detail: bool,
+) -> Result:
+    """Figure 6.7: the first picks and how far each stood out; with ``detail`` also the best scores before it."""
+    pool, labelled = pool_and_labelled(training.model.build(seed, start), rows, n_draws, seed)
+    if sampler == "gpa":
+        picks = tfal.samplers.gpa(pool, rows.picks, labelled=labelled, noise_variance=noise_variance).indices
+    else:
+        picks = tfal.samplers.variance(pool, rows.picks).indices
+    # Fewer points lie further apart, so both samplers are measured on the same number of picks.
+    apart, table = dict(enumerate(spacing(rows, picks[:compared]))), list[Row]()
+    for step, row in enumerate(picks.tolist()):
+        scores, earlier = pool.var(axis=0, ddof=1), picks[:step]
+        if sampler == "gpa":
+            scores = posterior_variance(pool, np.hstack([labelled, pool[:, earlier]]), noise_variance)
+            scores[earlier] = 0
+        best = np.argsort(-scores)[:shown].tolist()
+        evenness = float(np.median(scores[best]) / scores[best[0]])
+        table.append({"part": "pick", "step": step, "row": row, "spacing": apart.get(step), "evenness": evenness})
+        if detail and (sampler == "gpa" or step == 0):
+            table += [{"part": "candidate", "step": step, "row": i, "score": scores[i]} for i in best]
+    return Result(table)
 
 
 def plan_steps(p: Steps, seed: int) -> Iterator[Unit]:
     yield from map_of_pool(p, seed)
-    values: dict[str, Any] = {
-        "n_draws": p.n_draws,
-        "noise_variance": p.noise_variance,
-        "shown": p.shown,
-        "compared": min(p.variance_picks, p.gpa_picks),
-        "detail": seed == 0,
-    }
+    work = partial(pick_by_pick, training=training_of(p), n_draws=p.n_draws, noise_variance=p.noise_variance)
     for sampler, picks in (("variance", p.variance_picks), ("gpa", p.gpa_picks)):
-        yield plans.after(
-            plans.network(p, seed),
-            "steps",
-            {"sampler": sampler},
-            pool=p.pool,
-            picks=picks,
-            sampler=sampler,
-            **values,
+        arm = partial(
+            work, sampler=sampler, shown=p.shown, compared=min(p.variance_picks, p.gpa_picks), detail=seed == 0
         )
-
-
-def located(table: Any, part: str) -> Any:
-    """The first seed's rows of one part, with their place on the map."""
-    places = where(table, part="map")[["row", "u", "v"]]
-    return where(table, part=part, seed=0).drop(columns=["u", "v"]).merge(places, on="row")
-
-
-def map_panels(table: Any, count: int, columns: int) -> Any:
-    sheet, axes = plots.figure(math.ceil(count / columns), columns, panel=(4.2, 3.7), sharex=True, sharey=True)
-    pool = where(table, part="map")
-    for ax in axes[:count]:
-        ax.scatter(pool["u"], pool["v"], s=4, color="#d5d5d5", linewidths=0, rasterized=True, label="Pool")
-        ax.set(xlabel="t-SNE 1 (no unit)", ylabel="t-SNE 2 (no unit)")
-        ax.grid(False)
-    for ax in axes[count:]:
-        ax.set_axis_off()
-    return sheet, axes
-
-
-def show_picks(table: Any) -> Any:
-    arms = located(table, "pick").groupby(["sampler", "draws"], sort=False)
-    sheet, axes = map_panels(table, len(arms), 2 if len(arms) <= 4 else 3)
-    for ax, ((sampler, draws), rows) in zip(axes, arms, strict=False):
-        ax.scatter(rows["u"], rows["v"], marker="x", s=32, color=plots.colour(sampler), label="Picks")
-        spread = spacing(table, sampler, draws)
-        name = plots.name(sampler) + (", independent draws" if draws == "independent" else "")
-        deviation = f" ± {spread.std():.2f}" if len(spread) > 1 else ""
-        ax.set_title(f"{name}\nspacing {spread.mean():.2f}{deviation}", fontsize=10)
-        ax.legend(fontsize=8, loc="lower right", framealpha=0.6)
-    return sheet
-
-
-def show_steps(table: Any) -> Any:
-    candidates, picks = located(table, "candidate"), located(table, "pick")
-    panels = candidates.groupby(["sampler", "step"], sort=False)
-    sheet, axes = map_panels(table, len(panels), 3)
-    for ax, ((sampler, step), rows) in zip(axes, panels, strict=False):
-        rows = rows.sort_values("score")
-        top = rows["score"].max()
-        dots = ax.scatter(rows["u"], rows["v"], c=rows["score"] / top, s=12, cmap="viridis", vmin=0, vmax=1)
-        chosen = where(picks, sampler=sampler, **({"step": step} if sampler == "gpa" else {}))
-        style = {"marker": "s", "s": 130, "facecolors": "none", "linewidths": 2}
-        ax.scatter(chosen["u"], chosen["v"], edgecolors=plots.colour(sampler), label="Picked", **style)
-        which = f"pick {step + 1:.0f}" if sampler == "gpa" else f"first {len(chosen)} picks"
-        ax.set_title(f"{plots.name(sampler)}, {which}; best score {top:.3g}", fontsize=10)
-        ax.legend(fontsize=8, loc="lower right", framealpha=0.6)
-    sheet.colorbar(dots, ax=axes, shrink=0.5, label="Score, as a share of the panel's best")
-    return sheet
-
-
-def spacing(table: Any, sampler: str, draws: str = "joint") -> Any:
-    return by_seed(table, "spacing", part="pick", sampler=sampler, draws=draws)
-
-
-def outside_two_clusters(table: Any, draws: str) -> list[int]:
-    from scipy.cluster.hierarchy import fclusterdata
-
-    points = where(located(table, "pick"), sampler="variance", draws=draws)
-    if points.empty:
-        return []
-    link = CLUSTER_LINK * (table["u"].max() - table["u"].min())
-    sizes = points.groupby(fclusterdata(points[["u", "v"]], link, "distance")).size()
-    return [sizes.sum() - sizes.nlargest(2).sum()]
-
-
-def pick_claims(table: Any, draws: str = "joint") -> Iterator[Claim]:
-    gpa, variance, process = (
-        spacing(table, "gpa", draws),
-        spacing(table, "variance", draws),
-        spacing(table, "gaussian_process"),
-    )
-    yield near(
-        "Variance picks outside two big clusters (on the map, so one seed)",
-        3,
-        outside_two_clusters(table, draws),
-        5,
-    )
-    yield above("GPA's picks are more diverse than the variance sampler's (spacing, difference)", gpa - variance)
-    yield above("So are the Gaussian process's (spacing, difference)", process - variance)
-    yield above("GPA's are more diverse still than the process's (spacing, difference)", gpa - process)
-    picks = where(table, part="pick")
-    picks = picks.merge(where(picks, sampler="gaussian_process")[["seed", "row"]], how="left", indicator="found")
-    picks = picks.assign(shared=picks["found"] == "both")
-    shared = by_seed(picks, "shared", sampler="gpa", draws=draws)
-    yield above("GPA and the process pick very similar points (share of identical picks)", shared, 0.25)
-    yield above(
-        "Random misses those areas (GPA's share less random's)",
-        shared - by_seed(picks, "shared", sampler="random"),
-    )
-
-
-def ablation_claims(table: Any) -> Iterator[Claim]:
-    yield from pick_claims(table, "independent")
-    gain = spacing(table, "gpa") - spacing(table, "gpa", "independent")
-    yield above("Joint draws make GPA's picks more diverse (spacing, difference)", gain, published="implied")
-
-
-def step_claims(table: Any) -> Iterator[Claim]:
-    picks = where(table, part="pick")
-    gain = by_seed(picks, "spacing", sampler="gpa") - by_seed(picks, "spacing", sampler="variance")
-    yield above("GPA's first picks are rarely close to each other (spacing less the variance sampler's)", gain)
-    evenness = where(picks, sampler="gpa").groupby("seed")["evenness"]
-    yield above(
-        "The scores become more alike (median over best, last pick less first)",
-        evenness.last() - evenness.first(),
-    )
+        yield Unit("steps", arm, rows_of(p, picks), seed, trained_bnn(p, seed), {"sampler": sampler})
 
 
 QUICK = {"seeds": 2, "epochs": 300, "pool": 2000}
@@ -210,8 +172,8 @@ ITEMS = [
         Picks(),
         QUICK,
         plan_picks,
-        show_picks,
-        pick_claims,
+        report.show_picks,
+        report.pick_claims,
         NOTE,
     ),
     Item(
@@ -221,22 +183,22 @@ ITEMS = [
         Steps(),
         QUICK,
         plan_steps,
-        show_steps,
-        step_claims,
+        report.show_steps,
+        report.step_claims,
         "The first seed. Coloured: the {shown} best candidates. Scores are variances in standardised units.",
     ),
     Item(
         "ablation-fig-6.6",
         "ablation",
         "Figure 6.6 with joint and with independent draws",
-        plans.with_both_draws(Picks()),
+        PicksAblation(),
         QUICK,
         plan_picks,
-        show_picks,
-        ablation_claims,
+        report.show_picks,
+        report.ablation_claims,
         NOTE,
     ),
 ]
 
 if __name__ == "__main__":
-    raise SystemExit(script(ITEMS))
+    raise SystemExit(script(__doc__, ITEMS))

@@ -2,79 +2,73 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
-from tfal import plots
-from tfal.cli.reproduce import script
-from tfal.reproduce import plans
-from tfal.reproduce.claims import Claim, below, between, by_seed, where
-from tfal.reproduce.items import Item, Unit
+import numpy as np
+
+from tfal.cli import script
+from tfal.experiments.learners import Training
+from tfal.experiments.report import section_6_3_update as report
+from tfal.experiments.section_6_3 import (
+    Setup,
+    pearson,
+    pool_and_labelled,
+    posterior_variance,
+    rows_of,
+    trained_bnn,
+    training_of,
+)
+from tfal.reproduce.items import Item
 from tfal.reproduce.protocol import ours, thesis
+from tfal.reproduce.units import Result, Rows, Unit
 
 
 @dataclass(frozen=True)
-class Update(plans.Setup):
+class Update(Setup):
     """Figure 6.5."""
 
-    seeds: int = thesis(1, "runs, each with its own initial labels and network")
+    seeds: int = thesis(1)
     picks: int = thesis(1000, "picks requested")
     every: int = ours(5, "picks between two comparisons")
 
 
+def update_drift(
+    rows: Rows,
+    seed: int,
+    start: Result,
+    *,
+    training: Training,
+    n_draws: int,
+    noise_variance: float,
+    update_noise: float,
+    updates: int,
+    every: int,
+) -> Result:
+    """Algorithm 4 with ``update_noise`` in line 13, against equation 5.10 computed afresh for its picks."""
+    from tfal._tensorflow import tf
+    from tfal.samplers import dense
+
+    pool, labelled = pool_and_labelled(training.model.build(seed, start), rows, n_draws, seed)
+    covariance = dense.posterior_covariance(pool, labelled, noise_variance)
+    free, table = np.ones(pool.shape[1], bool), []
+    for done in range(updates + 1):
+        updated = tf.linalg.diag_part(covariance).numpy()[free]
+        if done % every == 0:
+            direct = posterior_variance(pool[:, free], np.hstack([labelled, pool[:, ~free]]), noise_variance)
+            gap = {"correlation": pearson(updated, direct), "absolute_error": float(np.abs(updated - direct).max())}
+            table.append({"picks": done, **gap, "max_updated": float(updated.max()), "max_direct": float(direct.max())})
+        best = int(np.flatnonzero(free)[updated.argmax()])
+        free[best] = False
+        covariance = dense.condition_on_point(covariance, best, update_noise)
+    return Result(table)
+
+
 def plan(p: Update, seed: int) -> Iterator[Unit]:
+    work = partial(update_drift, training=training_of(p), n_draws=p.n_draws, noise_variance=p.noise_variance)
+    data, start, cost = rows_of(p, p.picks + 2), trained_bnn(p, seed), p.picks * p.pool**2 * 7e-9
     for update, noise in (("without λ", 0.0), ("with λ", p.noise_variance)):
-        yield plans.after(
-            plans.network(p, seed),
-            "update-drift",
-            {"sampler": "fast_gpa", "update": update},
-            pool=p.pool,
-            picks=p.picks + 2,
-            cost=p.picks * p.pool**2 * 7e-9,
-            updates=p.picks,
-            update_noise=noise,
-            every=p.every,
-            n_draws=p.n_draws,
-            noise_variance=p.noise_variance,
-        )
-
-
-def show(table: Any) -> Any:
-    sheet, axes = plots.figure(2, 3, panel=(4.2, 3.2), sharex=True, sharey="col")
-    squared = "(standardised units²)"
-    for (update, rows), panels in zip(table.groupby("update", sort=False), (axes[:3], axes[3:]), strict=True):
-        rows = rows.assign(max_updated=rows["max_updated"].abs())
-        maxima = rows.melt(["sampler", "seed", "picks"], ["max_updated", "max_direct"], "kind")
-        maxima["kind"] = maxima["kind"].map({"max_updated": "updated", "max_direct": "equation 5.10"})
-        plots.curves(panels[0], rows, "picks", "correlation")
-        plots.curves(panels[1], rows, "picks", "absolute_error")
-        plots.curves(panels[2], maxima, "picks", "value", variants={"kind": "{}"})
-        panels[0].set(ylabel="Correlation with equation 5.10", ylim=(-1.05, 1.05))
-        panels[1].set(ylabel=f"Largest absolute error\n{squared}", yscale="log")
-        panels[2].set(ylabel=f"Size of the largest variance\n{squared}", yscale="log")
-        for ax in panels:
-            ax.set(xlabel="Picks", title=f"Update {update}")
-        for ax in panels[:2]:
-            ax.get_legend().remove()
-    return sheet
-
-
-def claims(table: Any) -> Iterator[Claim]:
-    error = where(table, update="with λ").groupby("seed")["absolute_error"].max()
-    yield below("With λ the update is exact to five digits throughout (largest error)", error, 1e-5, "1e-05")
-    naive = where(table, update="without λ")
-    naive = naive.assign(share=naive["max_updated"].abs() / naive["max_direct"])
-    yield below(
-        "Without λ the variance is far too small after 100 picks (share of the true maximum)",
-        by_seed(naive, "share", picks=100),
-        0.5,
-    )
-    yield below(
-        "Without λ it is nearly zero after 200 picks (share of the true maximum)",
-        by_seed(naive, "share", picks=200),
-        0.01,
-    )
-    late = by_seed(naive[naive["picks"] >= 200], "correlation")
-    yield between("Without λ the correlation then oscillates around zero (its mean)", "0", late, -0.2, 0.2)
+        arm = partial(work, update_noise=noise, updates=p.picks, every=p.every)
+        yield Unit("update-drift", arm, data, seed, start, {"sampler": "fast_gpa", "update": update}, cost)
 
 
 ITEMS = [
@@ -85,11 +79,11 @@ ITEMS = [
         Update(),
         {"epochs": 200, "pool": 1500, "picks": 300},
         plan,
-        show,
-        claims,
+        report.show,
+        report.claims,
         "{spread}",
-    ),
+    )
 ]
 
 if __name__ == "__main__":
-    raise SystemExit(script(ITEMS))
+    raise SystemExit(script(__doc__, ITEMS))

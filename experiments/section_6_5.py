@@ -1,23 +1,31 @@
 """Section 6.5: SchNet on QM9 (figure 6.12)."""
 
+import functools
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
-from tfal import plots
-from tfal.cli.reproduce import script
-from tfal.reproduce import plans
-from tfal.reproduce.claims import Claim, above, below, by_seed, near, where
-from tfal.reproduce.items import Item, Unit
-from tfal.reproduce.protocol import code, ours, thesis
+import numpy as np
+from numpy.typing import NDArray
 
-PUBLISHED = {"random": 1.91, "gpa": 1.63}
+from tfal import simulation
+from tfal.cli import script
+from tfal.datasets import qm9
+from tfal.datasets.split import Array
+from tfal.experiments.checkpoints import checkpoint, resumed_learner
+from tfal.experiments.learners import RANDOM, Epochs, ModelRecipe, PoolRows, SamplerChoice, initial_learner
+from tfal.experiments.report import section_6_5 as report
+from tfal.reproduce.items import Item
+from tfal.reproduce.protocol import Protocol, code, ours, thesis
+from tfal.reproduce.units import Result, Row, Rows, Unit
+
 SAMPLERS = ("random", "variance", "gpa", "bait", "lcmd")
 
 
 @dataclass(frozen=True)
-class Molecules:
+class Molecules(Protocol):
     """The "author's code" is SchNetPack 0.3, whose defaults the thesis uses."""
 
     seeds: int = thesis(1, "runs, each with its own split and network")
@@ -45,77 +53,100 @@ class Molecules:
     checkpoint: int = ours(100_000, "molecules trained on between checkpoints")
 
 
+_load_qm9 = functools.cache(qm9.load)
+
+
+@dataclass(frozen=True)
+class MoleculeRows(PoolRows):
+    """QM9, shuffled anew for each seed."""
+
+    def whole(self) -> Sequence[NDArray[Any]]:
+        return _load_qm9()
+
+    def check(self) -> None:
+        self.pool_size(len(self.whole()[1]) - self.validation)
+
+    def rows(self, seed: int) -> Rows:
+        x, y = self.whole()
+        held_out, rest = np.split(np.random.default_rng(seed).permutation(len(y)), [self.validation])
+        rows = rest[: self.labels + self.pool_size(len(rest))]
+        return Rows(x[rows], y[rows], x[held_out], y[held_out], self.labels)
+
+
+def stage(
+    rows: Rows,
+    seed: int,
+    start: Result | None,
+    *,
+    model: ModelRecipe,
+    fit: Epochs,
+    plateau: bool,
+    evaluate_every: int,
+    choice: SamplerChoice,
+    round: int,
+    batch: int,
+    part: tuple[int, int],
+) -> Result:
+    """Train for the epochs ``range(*part)`` of a round. The round's first part adds ``batch`` labels before that."""
+    network = model.build(seed, start)
+    if start:
+        learner = resumed_learner(network, rows, seed, start, choice.sampler, choice.in_units(network.target_scale))
+    else:
+        learner = initial_learner(network, rows, seed, trained=False)
+    table: list[Row] = []
+
+    def record(epoch: int, loss: float) -> None:
+        table.append({"labels": len(learner.labelled), "epoch": round * fit.epochs + epoch, "train_mse": loss})
+        if epoch % evaluate_every == 0 or epoch == fit.epochs:
+            errors = simulation.errors(network.predict(rows.x_validation), rows.y_validation)
+            table[-1] |= {"mse": errors["rmse"] ** 2, "mae": errors["mae"] * qm9.KCAL_PER_MOL}
+        if epoch == fit.epochs:
+            table[-1]["linear_mae"] = linear_error(rows, learner.labelled) * qm9.KCAL_PER_MOL
+
+    validation = (rows.x_validation, rows.y_validation) if plateau else None
+    learner.fit_options = asdict(fit) | {"part": part, "callback": record, "validation": validation}
+    if part[0]:
+        network.fit(rows.x[learner.labelled], learner.labels, **learner.fit_options)
+    else:
+        list(simulation.rounds(learner, rows.y, [batch] if batch else []))
+    return checkpoint(learner, start, table)
+
+
+def linear_error(rows: Rows, labelled: NDArray[np.intp]) -> float:
+    """The validation MAE of least squares on the counts of each element."""
+
+    def counts(atoms: Array) -> Array:
+        return (atoms[..., :1] == list(qm9.REFERENCES)).sum(axis=1)
+
+    weights = np.linalg.lstsq(counts(rows.x[labelled]), rows.y[labelled])[0]
+    return simulation.errors(counts(rows.x_validation) @ weights, rows.y_validation)["mae"]
+
+
 def stages(p: Molecules, seed: int, sampler: str) -> Unit:
     """The last of a run's chain of units. The first training is the same for all samplers."""
-    network = {"features": p.features, "interactions": p.interactions, "cutoff": p.cutoff, "gaussians": p.gaussians}
-    training = {"learning_rate": p.learning_rate, "decay": p.rate_schedule == "linear", "rate": p.dropout_rate}
-    common = {
-        "data": plans.data("qm9", p.labels, pool=p.pool, picks=p.rounds * p.per_round, validation=p.validation),
-        "model": {"name": "SchNet", **network, **training},
-        "fit": {"epochs": p.epochs, "batch_size": p.minibatch},
-        "plateau": p.rate_schedule == "plateau",
-        "evaluate_every": math.ceil(p.epochs / p.evaluations),
-    }
-    options = {"n_draws": p.n_draws, "noise_variance": p.noise_variance, "batch_size": p.gpa_batch}
+    data = MoleculeRows("qm9", p.labels, p.pool, p.rounds * p.per_round, p.validation)
+    layers = {"features": p.features, "interactions": p.interactions, "cutoff": p.cutoff, "gaussians": p.gaussians}
+    plateau, every = p.rate_schedule == "plateau", math.ceil(p.epochs / p.evaluations)
+    model = ModelRecipe("SchNet", **layers, learning_rate=p.learning_rate, decay=not plateau, rate=p.dropout_rate)
+    train = partial(stage, model=model, fit=Epochs(p.epochs, p.minibatch), plateau=plateau, evaluate_every=every)
+    choice = SamplerChoice.of(sampler, n_draws=p.n_draws, noise_variance=p.noise_variance, batch_size=p.gpa_batch)
     unit = None
     for number in range(p.rounds + 1):
         labels = p.labels + number * p.per_round
-        chosen, length = plans.sampler(sampler if number else "random", **options), math.ceil(p.checkpoint / labels)
+        one_round = partial(
+            train, round=number, choice=choice if number else RANDOM, batch=p.per_round if number else 0
+        )
+        length = math.ceil(p.checkpoint / labels)
         for first in range(0, p.epochs, length):
             last = min(first + length, p.epochs)
-            values = common | chosen | {"round": number, "batch": p.per_round * (number > 0), "part": (first, last)}
-            unit = Unit("energy-stage", values, seed, unit, {"sampler": sampler}, cost=5e-4 * labels * (last - first))
+            work, cost = partial(one_round, part=(first, last)), 5e-4 * labels * (last - first)
+            unit = Unit("energy-stage", work, data, seed, unit, {"sampler": sampler}, cost)
     assert unit
     return unit
 
 
 def plan(p: Molecules, seed: int) -> Iterator[Unit]:
     return (stages(p, seed, sampler) for sampler in p.samplers)
-
-
-def show(table: Any) -> Any:
-    sheet, (upper, lower) = plots.figure(2, panel=(9.0, 3.9), sharex=True)
-    checked = table.dropna(subset="mae")
-    plots.curves(upper, checked, "epoch", "mae")
-    linear = where(table, sampler=table["sampler"].iloc[0]).groupby("epoch")["linear_mae"].mean().dropna()
-    upper.plot(linear.index, linear, "s:", color="black", markersize=4, label="Linear fit on atom counts")
-    for sampler, mae in PUBLISHED.items():
-        style = {"color": plots.colour(sampler), "marker": "<", "linestyle": ""}
-        upper.plot(1.015 * table["epoch"].max(), mae, label=f"Thesis, {plots.name(sampler)}: {mae}", **style)
-    upper.set(yscale="log", ylabel="Validation MAE (kcal/mol)")
-    upper.legend(frameon=False, fontsize=9, ncols=3, loc="upper center", bbox_to_anchor=(0.5, 1.18))
-    plots.plain_logarithmic(upper.yaxis)
-    errors = table.rename(columns={"mse": "validation", "train_mse": "training"}).melt(
-        ["sampler", "seed", "epoch"], ["validation", "training"], "set", "error"
-    )
-    plots.curves(lower, errors.dropna(), "epoch", "error", variants={"set": "{}"})
-    lower.legend(frameon=False, fontsize=9, ncols=2)
-    lower.set(yscale="log", xlabel="Training epochs", ylabel="Mean squared error (eV²)")
-    return sheet
-
-
-def claims(table: Any) -> Iterator[Claim]:
-    def final(column: str, sampler: str) -> Any:
-        return by_seed(table, column, sampler=sampler, epoch=table["epoch"].max())
-
-    for sampler, (mse, train_mse) in {"random": (0.025, 0.002), "gpa": (0.013, 0.005)}.items():
-        mae = final("mae", sampler)
-        yield below(f"Target: {sampler} ends at a validation MAE of at most 4 kcal/mol", mae, 4, "none; our aim is 4")
-        yield near(f"Final validation MAE of {sampler} (kcal/mol)", PUBLISHED[sampler], mae, PUBLISHED[sampler] / 4)
-        yield near(f"Final validation MSE of {sampler} (eV²)", mse, final("mse", sampler), mse / 2)
-        yield near(f"Final training MSE of {sampler} (eV²)", train_mse, final("train_mse", sampler), train_mse / 2)
-    gain = {column: 100 * (1 - final(column, "gpa") / final(column, "random")) for column in ("mae", "mse")}
-    yield above("GPA ends at a lower validation MAE than random (gain, %)", gain["mae"])
-    yield near("GPA's gain in validation MAE is about 15%", 15, gain["mae"], 7.5)
-    yield near("GPA's gain in validation MSE is 48%", 48, gain["mse"], 24)
-    late = table[table["epoch"] > table["epoch"].max() * 800 / 1400]
-    lead = by_seed(late, "mae", sampler="random") - by_seed(late, "mae", sampler="gpa")
-    yield above("GPA leads after 800 of 1,400 epochs (mean lead in MAE over that part of the run, kcal/mol)", lead)
-    random, gpa = (final("mse", sampler) / final("train_mse", sampler) for sampler in PUBLISHED)
-    yield above("Random overfits more than GPA (ratio of their validation to training MSE)", random / gpa, 1, "4.8")
-    starts = table[table["epoch"].isin(table.groupby("labels")["epoch"].min().iloc[1:])]
-    peaks = by_seed(starts, "train_mse", sampler="gpa") / by_seed(starts, "train_mse", sampler="random")
-    yield above("New labels raise the training error more under GPA (ratio in each round's first epoch)", peaks, 1)
 
 
 DESKTOP = {
@@ -137,8 +168,8 @@ ITEMS = [
         Molecules(),
         QUICK | {"learning_rate": 3e-3, "evaluations": 2},
         plan,
-        show,
-        claims,
+        report.show,
+        report.claims,
         "{features} features; {epochs} epochs a round in batches of {minibatch}, from the rate {learning_rate} "
         "({rate_schedule}). Full scale has 128, 200, 100 and 0.0001 (plateau). "
         "{spread} Nothing is smoothed.",
@@ -147,4 +178,4 @@ ITEMS = [
 ]
 
 if __name__ == "__main__":
-    raise SystemExit(script("6.5"))
+    raise SystemExit(script(__doc__, ITEMS, section="6.5"))

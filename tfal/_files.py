@@ -17,7 +17,8 @@ DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, Runtim
 def bundled(name: Literal["data", "experiments", "results"]) -> Path:
     """A folder that lies inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).resolve().parent
-    return package / name if (package / name).is_dir() else package.parent / name
+    in_wheel = (package / "data").is_dir()
+    return (package if in_wheel else package.parent) / name
 
 
 @contextlib.contextmanager

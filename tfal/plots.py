@@ -50,7 +50,9 @@ def figure(
     return sheet, axes
 
 
-def curves(ax: Axes, table: DataFrame, x: str, y: str, *, variants: Mapping[str, str] | None = None) -> None:
+def curves(
+    ax: Axes, table: DataFrame, x: str, y: str, *, variants: Mapping[str, str] | None = None, legend: bool = True
+) -> None:
     """For each ``sampler`` in a tidy table, the mean of ``y`` over seeds, and a band from least to greatest.
 
     ``variants`` maps further columns that split a sampler's line to a format for the legend, such as
@@ -69,7 +71,8 @@ def curves(ax: Axes, table: DataFrame, x: str, y: str, *, variants: Mapping[str,
             }
             ax.plot(line.index, line["mean"], label=", ".join(label), markersize=3.5, linewidth=1.6, **style)
             ax.fill_between(line.index, line["min"], line["max"], color=colour(sampler), alpha=0.13, linewidth=0)
-    ax.legend(frameon=False, fontsize=9)
+    if legend:
+        ax.legend(frameon=False, fontsize=9)
 
 
 def plain_logarithmic(axis: Axis) -> None:

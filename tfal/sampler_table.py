@@ -26,7 +26,7 @@ class SamplerRow:
     Attributes:
         task: ``"regression"``, ``"classification"``, or None for both.
         arguments: the function's keyword arguments that a user may set through ``sampler_options``.
-        file: the module in ``tfal.samplers`` that has the function, if the two names differ.
+        file: the module in ``tfal.samplers`` that has the function; by default its name after an underscore.
     """
 
     title: str
@@ -70,9 +70,9 @@ SAMPLERS = {
     "lcmd": SamplerRow("LCMD", "#D55E00", "regression", _CONDITIONED),
     "bald": SamplerRow("BALD", "#b8a000", "classification"),
     "batchbald": SamplerRow("BatchBALD", "#1b7837", "classification", _GREEDY | Input.SEED, ("labellings",)),
-    "power_bald": SamplerRow("PowerBALD", "#4eb3d3", "classification", _SAMPLED, file="bald"),
+    "power_bald": SamplerRow("PowerBALD", "#4eb3d3", "classification", _SAMPLED, file="_bald"),
     "balance": SamplerRow("BALanCe", "#b2182b", "classification", _GREEDY | Input.REFERENCE),
     "power_balance": SamplerRow(
-        "PowerBALanCe", "#9970ab", "classification", _SAMPLED | Input.REFERENCE, file="balance"
+        "PowerBALanCe", "#9970ab", "classification", _SAMPLED | Input.REFERENCE, file="_balance"
     ),
 }

@@ -5,8 +5,8 @@ from scipy.optimize import minimize, rosen, rosen_der
 from tfal import ActiveLearner, models, simulation
 from tfal._tensorflow import tf
 from tfal.datasets import satellite
+from tfal.experiments import section_6_6_work as control
 from tfal.models import lbfgs
-from tfal.reproduce.work import control
 
 X, VALUE, GRADIENT = satellite.validation()
 Y = np.column_stack([VALUE, GRADIENT])
@@ -118,7 +118,10 @@ def test_a_failed_solve_is_counted_and_another_state_takes_its_place(monkeypatch
         return np.where(np.isin(rows, (21, 23, 25)), np.nan, VALUE[rows]), GRADIENT[rows]
 
     monkeypatch.setattr(satellite, "solve", solve)
-    learner, source = ActiveLearner(trained(1), X[:99], "random", fit_options={"iterations": 1}), control.Source(X, 20)
+    learner, source = (
+        ActiveLearner(trained(1), X[:99], "random", fit_options={"iterations": 1}),
+        control.Candidates(X, 20),
+    )
     learner.tell(range(20), Y[:20])
     _, added = simulation.rounds(learner, source, [5], among=source.next)
     assert (sorted(added), source.failed, len(learner.pending)) == ([20, 22, 24, 26, 27], 3, 0)

@@ -1,16 +1,16 @@
 """The runs that are chains of units, or that solve for their labels, at a tiny size and in this process."""
 
-import json
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from tfal import samplers
 from tfal.datasets import images, qm9, satellite
-from tfal.reproduce import items, problems
+from tfal.reproduce import items
 from tfal.reproduce.store import Store
-from tfal.reproduce.work import WORK
-from tfal.reproduce.work.task import Task
+from tfal.samplers._balance import NoFarPairWarning
 
 
 def results(name, folder, **settings):
@@ -18,9 +18,7 @@ def results(name, folder, **settings):
     unit = items.catalogue()[name].at("quick", {key: str(value) for key, value in settings.items()}).units[-1]
     store = Store(folder)
     for each in unit.lineage():
-        data, start = problems.arrays(each.values["data"], each.seed), each.after and store.get(each.after)
-        task = Task.of(json.loads(json.dumps(each.values)), each.seed, data, start)
-        store.put(each, WORK[each.work](task))
+        store.put(each, each.function(each.data.rows(each.seed), each.seed, each.after and store.get(each.after)))
     return pd.DataFrame(store.get(unit).rows), store.get(unit).arrays, len(list(unit.lineage()))
 
 
@@ -50,6 +48,20 @@ def test_checkpoints_do_not_change_a_run_on_images(tmp_path):
     (whole, _, few), (cut, _, many) = (results("balance-b", tmp_path, checkpoint=n, **small) for n in (3, 1))
     assert (few, many, list(whole["labels"])) == (2, 4, [20, 30, 40, 50])
     pd.testing.assert_frame_equal(whole, cut, check_exact=True)
+
+
+@pytest.mark.parametrize("far", [False, True])
+def test_a_round_without_far_pairs_is_recorded_whatever_the_warning_says(far, tmp_path, monkeypatch):
+    if not images.location("mnist"):
+        pytest.skip("needs MNIST under TFAL_DATA")
+
+    def balance(pool, n, **_):
+        warnings.warn("no pair" if far else "other words", UserWarning if far else NoFarPairWarning, stacklevel=1)
+        return samplers.random(pool, n)
+
+    monkeypatch.setattr(samplers, "balance", balance)
+    small = {"rounds": 1, "pool": 60, "validation": 30, "reference": 30, "test": 99, "channels": "4,4", "examples": 64}
+    assert list(results("balance-b", tmp_path, **small)[0]["no_far_pair"]) == [0, 0 if far else 1]
 
 
 def test_bald_bisects_the_hypotheses_and_balance_stops_within_sigma(tmp_path):

@@ -3,6 +3,7 @@ import math
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,10 +11,11 @@ import pytest
 from tfal import defaults, models
 from tfal._files import bundled
 from tfal.cli import main
-from tfal.reproduce import claims, items, plans, problems, protocol, scheduling
-from tfal.reproduce.items import Unit
+from tfal.experiments.learners import TableRows
+from tfal.reproduce import claims, items, protocol, scheduling, worker
 from tfal.reproduce.pools import LocalPool
-from tfal.reproduce.store import Result, Store, key
+from tfal.reproduce.store import Store
+from tfal.reproduce.units import Problem, Result, Unit, digest
 
 CATALOGUE = items.catalogue()
 
@@ -33,7 +35,7 @@ def test_figure_6_9_is_the_thesis_protocol():
         [250] * 10,
         {"epochs": 1000, "batch_size": 16},
     )
-    assert (values["model"]["hidden"], values["model"]["learning_rate"]) == ((100, 100), 1e-4)
+    assert (values["model"]["hidden"], values["model"]["learning_rate"]) == ([100, 100], 1e-4)
 
 
 UNUSED_BY_THE_BNN = {"dropout_rate", "ncp_input_std", "ncp_weight", "ncp_kl_weight", "validation_month"}
@@ -42,11 +44,13 @@ UNUSED_BY_THE_BNN = {"dropout_rate", "ncp_input_std", "ncp_weight", "ncp_kl_weig
 @pytest.mark.parametrize("field", dataclasses.fields(CATALOGUE["fig-6.9"].protocol), ids=lambda field: field.name)
 def test_a_changed_value_changes_the_units_it_bears_on(field):
     first = field.default[0] if isinstance(field.default, tuple) else field.default
-    others = [choice for choice in field.metadata["choices"] if choice != first] or [first + 1]
+    others = [
+        choice for choice in protocol.about(CATALOGUE["fig-6.9"].protocol, field.name).choices if choice != first
+    ] or [first + 1]
     run = CATALOGUE["fig-6.9"].at("full", {field.name: str(others[0])})
 
     def described(units):
-        return {items.digest([unit.values, unit.seed]) for unit in units}
+        return {digest([unit.values, unit.seed]) for unit in units}
 
     same = described(run.units) == described(CATALOGUE["fig-6.9"].at("full", {}).units)
     assert same == (field.name in UNUSED_BY_THE_BNN)
@@ -62,12 +66,12 @@ def test_items_share_equal_work_and_nothing_else():
 
 def test_other_data_under_the_same_name_has_another_key(monkeypatch):
     before = keys("fig-6.9")
-    monkeypatch.setattr(problems, "fingerprint", lambda data: "other")
+    monkeypatch.setattr(Problem, "fingerprint", lambda data: "other")
     assert not keys("fig-6.9") & before
 
 
 def test_labelled_rows_and_pool_are_disjoint_and_independent_of_each_others_size():
-    small, whole = (problems.arrays(plans.data("housing", 500, pool=size), 1)["x"] for size in (100, 10**6))
+    small, whole = (TableRows("housing", 500, pool=size).rows(1).x for size in (100, 10**6))
     np.testing.assert_array_equal(small, whole[:600])
     assert len(np.unique(whole, axis=0)) == 14_448
 
@@ -141,16 +145,48 @@ def test_verdicts(values, verdict):
 
 
 def unit(seed, **options):
-    return Unit("network", {"data": plans.data("toy", 5)}, seed, **options)
+    return Unit("network", partial(print), TableRows("toy", 5), seed, **options)
 
 
 def test_a_damaged_unit_counts_as_missing(tmp_path):
     store = Store(tmp_path)
     store.put(unit(0), Result([{"rmse": 0.5}], {"weight": np.ones(3)}))
     assert store.get(unit(0)).rows == [{"rmse": 0.5}]
-    path = tmp_path / f"{key(unit(0))}.npz"
+    path = tmp_path / f"{unit(0).key}.npz"
     path.write_bytes(path.read_bytes()[:200])
     assert store.get(unit(0)) is None
+
+
+def test_a_run_goes_on_from_its_latest_checkpoint_alone(tmp_path):
+    chain = [unit(1)]
+    for _ in range(3):
+        chain.append(unit(1, after=chain[-1]))
+    store = Store(tmp_path)
+    assert list(scheduling.missing(chain[-1:], store).values()) == chain
+    store.put(chain[1], Result([]))
+    assert list(scheduling.missing(chain[-1:], store).values()) == chain[2:]
+
+
+def test_a_derived_protocol_keeps_the_meaning_and_limits_of_a_field_that_it_states_again():
+    about = protocol.about(CATALOGUE["ablation-fig-6.9"].protocol, "draws")
+    assert about == ("ours", "one function for all rows, or not", ("joint", "independent"), None)
+    with pytest.raises(ValueError, match="labels must be at least 2"):
+        CATALOGUE["fig-6.8"].at("full", {"labels": "1"})
+
+
+@pytest.mark.parametrize("flag", ["--help", "--list"])
+def test_a_script_describes_itself(flag, python):
+    said = python(bundled("experiments") / "section_6_4.py", flag).stdout
+    assert [name for name in CATALOGUE if f"{name} " in said] == [
+        "fig-6.8", "fig-6.9", "fig-6.10", "fig-6.11", "ablation-fig-6.9"
+    ]  # fmt: skip
+    assert ("usage: section_6_4.py" in said and "Section 6.4: the complete" in said) == (flag == "--help")
+
+
+@pytest.mark.parametrize("arguments", [["--list"], ["all", "--show-protocol"]])
+def test_output_survives_a_windows_1252_pipe(arguments, python, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    assert "with and without \\u03bb" in python("-m", "tfal", "reproduce", *arguments, encoding="cp1252").stdout
 
 
 class Threads:
@@ -162,7 +198,7 @@ class Threads:
         self.running, self.together, self.lock = set(), [], threading.Lock()
         self.executor = ThreadPoolExecutor(3)
 
-    def submit(self, work, values, seed, data, start):
+    def submit(self, function, rows, seed, start):
         with self.lock:
             self.running.add(seed)
             self.together.append(set(self.running))
@@ -201,12 +237,12 @@ def test_each_card_gets_one_worker_that_sees_only_it(monkeypatch):
     started = []
 
     class Executor:
-        def __init__(self, workers, env, **_):
-            started.append(env.get("CUDA_VISIBLE_DEVICES"))
+        def __init__(self, *_, initializer, initargs):
+            started.append(initargs[1].get("CUDA_VISIBLE_DEVICES"))
 
         def submit(self, *_):
             future = Future()
-            future.set_result({"device": "GPU (mock)", "gpus": 2})
+            future.set_result(worker.Devices("GPU (mock)", 2))
             return future
 
         def shutdown(self, **_):

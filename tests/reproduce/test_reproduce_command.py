@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -75,6 +76,29 @@ def test_after_a_kill_two_commands_at_once_finish_with_the_same_numbers(local, t
         assert f"of {UNITS} units are already" in process.communicate()[1]
         assert process.returncode == 0
     assert numbers(tmp_path) == numbers(local[0])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends Ctrl-C to a POSIX process group")
+@pytest.mark.parametrize("delay", [0, 1])
+def test_ctrl_c_while_the_workers_start_ends_them_without_a_traceback(delay, tmp_path):
+    run = subprocess.Popen(command(tmp_path, "--jobs=2"), stderr=subprocess.PIPE, text=True, start_new_session=True)
+
+    def workers():
+        return [child for child in psutil.Process(run.pid).children() if "LokyProcess" in " ".join(child.cmdline())]
+
+    wait_until(workers)
+    started = workers()
+    time.sleep(delay)
+    os.killpg(run.pid, signal.SIGINT)
+    assert run.communicate()[1].splitlines()[1:] == ["tfal: interrupted"]
+    assert run.returncode == 130
+    assert not any(map(alive, started))
+
+
+def test_a_script_that_calls_the_command_needs_no_main_guard(tmp_path, python):
+    arguments = ["reproduce", "balance-example", "--set=hypotheses=4", "--jobs=1", f"--out={tmp_path}"]
+    (tmp_path / "mine.py").write_text(f"from tfal.cli import main\nprint('began')\nassert main({arguments!r}) == 0\n")
+    assert python(tmp_path / "mine.py").stdout.count("began") == 1
 
 
 def alive(process):

@@ -6,21 +6,22 @@ import pytest
 
 from tfal._files import bundled
 from tfal.reproduce import items, protocol, report
-from tfal.reproduce.records import Record
+from tfal.reproduce.records import RunRecord
 from tfal.reproduce.store import Store
+from tfal.reproduce.units import digest
 
 ROOT = Path(__file__).parents[2]
 
 
-STORED = [item for item in items.catalogue().values() if Record.read(item)]
+STORED = [item for item in items.catalogue().values() if RunRecord.read(item)]
 
 
 @pytest.mark.parametrize("item", STORED, ids=lambda item: item.name)
 def test_each_stored_item_has_its_present_protocol(item):
-    record = Record.read(item)
+    record = RunRecord.read(item)
     present = item.at(record.manifest["scale"], {}).protocol
     assert record.has_verdicts
-    assert items.digest(record.manifest["protocol"]) == items.digest(protocol.values(present))
+    assert digest(record.manifest["protocol"]) == digest(protocol.values(present))
     assert record.table["seed"].nunique() == present.seeds
     assert all(len(each["commit"]) == 40 for each in record.manifest["environments"])
 
@@ -72,7 +73,7 @@ def test_the_bundled_folders_are_found_in_a_checkout_and_in_a_wheel(python, tmp_
 
 def test_a_run_and_a_unit_of_format_1_open_whole(tmp_path):
     formats = ROOT / "tests/formats"
-    record = Record.read(items.catalogue()["fig-6.5"], formats)
+    record = RunRecord.read(items.catalogue()["fig-6.5"], formats)
     assert (record.manifest["version"], len(record.table)) == (1, 402)
     assert [path.suffix for path in record.write(tmp_path, "again")] == [".csv", ".png", ".pdf"]
 

@@ -1,6 +1,5 @@
 """All four forms of GPA against equation 5.10, and the parts that only the tuned path has."""
 
-import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,9 +11,8 @@ from samplers import transcriptions
 from samplers.transcriptions import assert_matches, normal
 
 from tfal import samplers
-from tfal.samplers import dense, posterior
-from tfal.samplers.gpa import run_on_pool
-from tfal.samplers.gpa.bounds import Bounds
+from tfal.samplers import _gpa, dense, posterior
+from tfal.samplers._gpa.bounds import Bounds
 
 FORMS = [("fast_gpa", 1), *[(name, m) for name in ("gpa", "batch_gpa", "fast_batch_gpa") for m in (1, 4)]]
 POOLS = {
@@ -29,7 +27,7 @@ POOLS = {
 @pytest.fixture
 def short_lists(monkeypatch):
     """Make small pools go through many shortlists."""
-    monkeypatch.setattr(sys.modules["tfal.samplers.gpa"], "_SHORTEST_LIST", 16)
+    monkeypatch.setattr(_gpa, "_SHORTEST_LIST", 16)
 
 
 @pytest.mark.parametrize(("name", "batch_size"), FORMS)
@@ -59,7 +57,7 @@ def test_lazy_and_dense_agree_among_duplicates(draws, distinct, batch_size, seed
     pool = normal(seed, draws, distinct)[:, np.random.default_rng(seed).integers(distinct, size=300)]
     expected = samplers.fast_batch_gpa(pool, 20, batch_size=batch_size)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sys.modules["tfal.samplers.gpa"], "_SHORTEST_LIST", 8)
+        patch.setattr(_gpa, "_SHORTEST_LIST", 8)
         selection = samplers.gpa(pool, 20, batch_size=batch_size)
     assert_matches(selection, (expected.indices, expected.scores))
     assert np.all(np.diff(selection.scores) <= 1e-9 * selection.scores[1:])
@@ -70,7 +68,7 @@ def test_lazy_and_dense_agree_among_duplicates(draws, distinct, batch_size, seed
 def test_single_precision_estimates_never_undercut_a_score(unit, noise):
     pool = (normal(0, 30, 5) @ normal(1, 5, 2000))[:, :, None] * unit
     bounds = Bounds(pool, pool[:, :0], noise * unit**2)
-    run_on_pool(bounds, 5, 1)
+    _gpa.run_on_pool(bounds, 5, 1)
     points = np.arange(2000)
     assert not np.any(bounds._estimate(points) < bounds.scores(bounds.blocks_at(points)))
 

@@ -1,12 +1,14 @@
 """The ``tfal`` command. These modules only parse arguments, so help and mistakes answer at once."""
 
 import argparse
+import io
 import sys
 import warnings
 from collections.abc import Sequence
 
 import tfal
 from tfal.cli import data, reproduce, simulate, suggest
+from tfal.reproduce.items import Item
 
 __all__ = ["main"]
 
@@ -18,8 +20,21 @@ def main(argv: Sequence[str] | None = None, *, section: str = "") -> int:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for command in (suggest, simulate, reproduce, data):
         command.add_parser(commands)
-    args = parser.parse_args(argv)
-    args.section = section
+    return _run(parser, argv, argparse.Namespace(section=section))
+
+
+def script(description: str | None, items: Sequence[Item], section: str = "") -> int:
+    """The command line of a script in experiments/. By default it makes ``section``, or else the script's items."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    reproduce.add_script_arguments(parser, items, section)
+    return _run(parser, None, argparse.Namespace())
+
+
+def _run(parser: argparse.ArgumentParser, argv: Sequence[str] | None, defaults: argparse.Namespace) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe on Windows has an encoding that lacks λ and most other symbols.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    args = parser.parse_args(argv, defaults)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)

@@ -1,7 +1,6 @@
 """``tfal reproduce``"""
 
 import argparse
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -17,8 +16,22 @@ def add_parser(commands: Any) -> None:
         help="regenerate figures and tables of the thesis and the poster",
         description="Regenerate figures and tables from real data. Repeat a command to continue it after a stop.",
     )
+    _add_arguments(parser, "such as fig-6.9, table-6.1, a section such as 6.4, or all")
+    parser.set_defaults(listed=["all"])
+
+
+def add_script_arguments(parser: argparse.ArgumentParser, own: Sequence[items.Item], section: str) -> None:
+    """The same options for a script, whose help and list show its own items and those of its section."""
+    names = [item.name for item in own]
+    listed = items.select([*section.split(), *names])
+    _add_arguments(parser, f"the items to make (default: {f'section {section}' if section else 'all below'})")
+    parser.epilog = "items:\n" + text.aligned([(f"  {item.name}", item.title) for item in listed])
+    parser.set_defaults(section=section or " ".join(names), listed=[item.name for item in listed])
+
+
+def _add_arguments(parser: argparse.ArgumentParser, items_help: str) -> None:
     add = parser.add_argument
-    add("items", nargs="*", metavar="ITEM", help="such as fig-6.9, table-6.1, a section such as 6.4, or all")
+    add("items", nargs="*", metavar="ITEM", help=items_help)
     add(
         "--scale",
         choices=items.SCALES,
@@ -42,17 +55,9 @@ def add_parser(commands: Any) -> None:
     parser.set_defaults(run=run)
 
 
-def script(default: str | Sequence[items.Item]) -> int:
-    """The command line of a script in experiments/: the same options, with a section or its items as the default."""
-    from tfal.cli import main
-
-    section = default if isinstance(default, str) else " ".join(item.name for item in default)
-    return main(["reproduce", *sys.argv[1:]], section=section)
-
-
 def run(args: argparse.Namespace) -> int:
     if args.list:
-        print(listing.items())
+        print(listing.items(items.select(args.listed)))
         return 0
     names = args.items or args.section.split()
     if not names:

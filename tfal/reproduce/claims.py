@@ -5,10 +5,15 @@ one-sided 5% test at each end). The claim is ``reproduced`` if that lies inside 
 ``differs`` if it lies outside, and is ``inconclusive`` if it lies across an end.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pandas import DataFrame, Series
 
 
 @dataclass(frozen=True)
@@ -69,13 +74,13 @@ def below(text: str, values: Iterable[float], bound: float = 0.0, published: str
     return between(text, published, values, -math.inf, bound)
 
 
-def where(table: Any, **wanted: Any) -> Any:
+def where(table: DataFrame, **wanted: object) -> DataFrame:
     """The rows of a tidy table that have these values."""
     for column, value in wanted.items():
         table = table[table[column] == value]
     return table
 
 
-def by_seed(table: Any, column: str, **wanted: Any) -> Any:
+def by_seed(table: DataFrame, column: str, **wanted: object) -> Series:
     """Each seed's mean of ``column`` over the matching rows. Arithmetic on two of these pairs the seeds."""
     return where(table, **wanted).groupby("seed")[column].mean()

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tfal.datasets.downloads import MissingData
-from tfal.reproduce import problems, scheduling, text
-from tfal.reproduce.items import Item, Run
+from tfal.reproduce import scheduling, text
+from tfal.reproduce.items import Item, PlannedRun
 from tfal.reproduce.pools import ClusterPool, LocalPool
-from tfal.reproduce.records import Record
+from tfal.reproduce.records import RunRecord
 from tfal.reproduce.store import Store
 
 
@@ -20,7 +20,7 @@ def _say(message: str) -> None:
 def redraw(items: Sequence[Item], out: Path, *, may_skip: bool) -> int:
     _say("Redrawing the stored results that ship with tfal; nothing is computed.")
     out.mkdir(parents=True, exist_ok=True)
-    records = {item.name: Record.read(item) for item in items}
+    records = {item.name: RunRecord.read(item) for item in items}
     for name, record in records.items():
         if record:
             print("Wrote", *record.write(out, name))
@@ -30,14 +30,14 @@ def redraw(items: Sequence[Item], out: Path, *, may_skip: bool) -> int:
 
 
 def reproduce(
-    runs: Sequence[Run], out: Path, *, jobs: int | None, device: str, scheduler: str | None, may_skip: bool
+    runs: Sequence[PlannedRun], out: Path, *, jobs: int | None, device: str, scheduler: str | None, may_skip: bool
 ) -> int:
     """Return the exit status: 1 if a unit failed, or if data was missing and ``may_skip`` is not set."""
     runs, skipped = _with_data(runs)
     out.mkdir(parents=True, exist_ok=True)
     store = Store(out / "units")
     units = scheduling.distinct(unit for run in runs for unit in run.units)
-    waiting = {name: unit for name, unit in units.items() if store.get(unit) is None}
+    waiting = scheduling.missing((unit for run in runs for unit in run.units), store)
     failures: dict[str, str] = {}
     if len(waiting) < len(units):
         _say(f"{len(units) - len(waiting)} of {len(units)} units are already in {store.folder}.")
@@ -54,7 +54,7 @@ def reproduce(
             first = f"{units[failed[0]]}: {failures[failed[0]]}"
             problems_met.append(f"{run.item.name} is incomplete: {len(failed)} units failed, first {first}")
             continue
-        record = Record.collect(run, store)
+        record = RunRecord.collect(run, store)
         paths = record.write(out, run.stem)
         print(f"\n{_comparison(record)}\nWrote", *paths)
     for problem in problems_met:
@@ -62,27 +62,27 @@ def reproduce(
     return int(bool(failures or (skipped and not may_skip)))
 
 
-def _with_data(runs: Sequence[Run]) -> tuple[list[Run], dict[str, list[str]]]:
+def _with_data(runs: Sequence[PlannedRun]) -> tuple[list[PlannedRun], dict[str, list[str]]]:
     """The runs whose data is at hand, and the others' names by cause. A missing set is tried once."""
     ready, skipped, missing = [], dict[str, list[str]](), dict[object, str]()
     for run in runs:
-        for data in (unit.values["data"] for unit in run.units):
-            if (source := problems.source(data)) not in missing:
+        for data in (unit.data for unit in run.units):
+            if data.source not in missing:
                 try:
-                    problems.check(data)
+                    data.check()
                     continue
                 except MissingData as error:
-                    missing[source] = str(error)
-            skipped.setdefault(missing[source], []).append(run.item.name)
+                    missing[data.source] = str(error)
+            skipped.setdefault(missing[data.source], []).append(run.item.name)
             break
         else:
             ready.append(run)
     return ready, skipped
 
 
-def _comparison(record: Record) -> str:
+def _comparison(record: RunRecord) -> str:
     """The published, the stored and this run's numbers, side by side."""
-    shipped = Record.read(record.item)
+    shipped = RunRecord.read(record.item)
     stored = {claim.text: claim for claim in record.item.claims(shipped.table)} if shipped else {}
     rows = [["published", "stored", "stored verdict", "yours", "your verdict", "claim"]]
     for claim in record.item.claims(record.table):

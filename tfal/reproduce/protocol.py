@@ -1,70 +1,99 @@
-"""Protocols: frozen dataclasses whose every value says where it comes from."""
+"""Protocols: frozen dataclasses whose every value says where it comes from.
+
+One protocol derives from another as its subclass. A field that it states again keeps its meaning and its limits.
+"""
 
 import dataclasses
 import math
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
-P = TypeVar("P")
+T = TypeVar("T")
 
 
-def _marker(origin: str) -> Callable[..., Any]:
-    def mark(value: Any, meaning: str, *, choices: Sequence[Any] = (), least: float | None = None) -> Any:
+@dataclasses.dataclass(frozen=True)
+class Protocol:
+    """The base of all protocols."""
+
+    seeds: int
+
+
+class About(NamedTuple):
+    """What is known of a field besides its value."""
+
+    origin: str
+    meaning: str
+    choices: Sequence[object] = ()
+    least: float | None = None
+
+
+class Origin(NamedTuple):
+    """Marks the fields whose values come from one source."""
+
+    name: str
+
+    def __call__(self, value: T, meaning: str = "", *, choices: Sequence[object] = (), least: float | None = None) -> T:
         """A field. Numbers must be positive, or at least ``least``; each of a tuple's values is checked."""
-        about = {"origin": origin, "meaning": meaning, "choices": tuple(choices), "least": least}
-        return dataclasses.field(default=value, metadata=about)
-
-    return mark
+        given = {"origin": self.name, "meaning": meaning, "choices": choices, "least": least}
+        return dataclasses.field(default=value, metadata={k: v for k, v in given.items() if v not in ("", (), None)})
 
 
-thesis = _marker("thesis")
-poster = _marker("poster")
-code = _marker("author's code")
-ours = _marker("ours")
+thesis = Origin("thesis")
+poster = Origin("poster")
+code = Origin("author's code")
+ours = Origin("ours")
 
 
-def values(protocol: Any) -> dict[str, Any]:
+def about(protocol: Protocol, name: str) -> About:
+    """What the protocol's class says of a field, and where it is silent, what its bases say."""
+    said: dict[str, Any] = {}
+    for kind in reversed(type(protocol).__mro__[:-1]):
+        for field in dataclasses.fields(kind):
+            said |= field.metadata if field.name == name else {}
+    return About(**said)
+
+
+def values(protocol: Protocol) -> dict[str, Any]:
     return dataclasses.asdict(protocol)
 
 
-def text(value: Any) -> str:
+def text(value: object) -> str:
     """A value as ``--set`` takes it."""
     return ",".join(map(text, value)) if isinstance(value, tuple | list) else str(value)
 
 
-def changed(protocol: P, settings: Mapping[str, str]) -> P:
+def changed(protocol: Protocol, settings: Mapping[str, str]) -> Protocol:
     """``protocol`` with those of ``settings`` that it has, each read as its present value's type."""
-    anything: Any = protocol
-    fields = [field for field in dataclasses.fields(anything) if field.name in settings]
-    return dataclasses.replace(anything, **{f.name: _parse(f, settings[f.name]) for f in fields})
+    known = [name for name in values(protocol) if name in settings]
+    return dataclasses.replace(protocol, **{name: _parse(protocol, name, settings[name]) for name in known})
 
 
-def describe(protocol: Any) -> list[tuple[str, str, str, str]]:
+def describe(protocol: Protocol) -> list[tuple[str, str, str, str]]:
     """Name, value, origin and meaning of each value."""
     rows = []
     for field in dataclasses.fields(protocol):
-        value, origin = getattr(protocol, field.name), field.metadata["origin"]
+        value, (origin, meaning, _, _) = getattr(protocol, field.name), about(protocol, field.name)
         if value != field.default:
             origin = f"changed from {text(field.default)} ({origin})"
-        rows.append((field.name, text(value), origin, field.metadata["meaning"]))
+        rows.append((field.name, text(value), origin, meaning))
     return rows
 
 
-def _parse(field: dataclasses.Field[Any], given: str) -> Any:
-    if isinstance(field.default, tuple):
-        return tuple(_parse_one(field, field.default[0], part) for part in given.strip("[]() ,").split(","))
-    return _parse_one(field, field.default, given)
+def _parse(protocol: Protocol, name: str, given: str) -> Any:
+    default, limits = getattr(type(protocol), name), about(protocol, name)
+    if isinstance(default, tuple):
+        return tuple(_parse_one(name, limits, type(default[0]), part) for part in given.strip("[]() ,").split(","))
+    return _parse_one(name, limits, type(default), given)
 
 
-def _parse_one(field: dataclasses.Field[Any], like: Any, given: str) -> Any:
-    choices, least = field.metadata["choices"], field.metadata["least"]
+def _parse_one(name: str, limits: About, kind: type, given: str) -> object:
+    choices, least = limits.choices, limits.least
     try:
-        value = type(like)(given.strip(" \"'"))
+        value = kind(given.strip(" \"'"))
     except ValueError:
-        kind = "a whole number" if isinstance(like, int) else "a number"
-        raise ValueError(f"{field.name} takes {kind}, not {given!r}") from None
+        raise ValueError(f"{name} takes {'a whole number' if kind is int else 'a number'}, not {given!r}") from None
     if choices and value not in choices:
-        raise ValueError(f"{field.name} takes {', '.join(map(str, choices))}, not {given!r}")
-    if not isinstance(value, str) and not (math.isfinite(value) and (value > 0 if least is None else value >= least)):
-        raise ValueError(f"{field.name} must be {'positive' if least is None else f'at least {least}'}, not {given}")
+        raise ValueError(f"{name} takes {', '.join(map(str, choices))}, not {given!r}")
+    if kind is not str and not (math.isfinite(value) and (value > 0 if least is None else value >= least)):
+        raise ValueError(f"{name} must be {'positive' if least is None else f'at least {least}'}, not {given}")
     return value

@@ -12,7 +12,7 @@ import pandas as pd
 from tfal._files import bundled
 from tfal.reproduce import listing, report
 from tfal.reproduce.items import SCALES, catalogue
-from tfal.reproduce.records import Record
+from tfal.reproduce.records import RunRecord
 
 
 def publish(folders: list[Path]) -> None:
@@ -20,7 +20,7 @@ def publish(folders: list[Path]) -> None:
     path = results / listing.RUN_TIMES
     times = pd.read_csv(path, index_col=[0, 1])["cpu_seconds"].to_dict() if path.exists() else {}
     for item in catalogue().values():
-        records = [record for folder in (results, *folders) if (record := Record.read(item, folder))]
+        records = [record for folder in (results, *folders) if (record := RunRecord.read(item, folder))]
         times |= {(item.name, record.manifest["scale"]): record.manifest["cpu_seconds"] for record in records}
         if judged := [record for record in reversed(records) if record.has_verdicts]:
             max(judged, key=lambda record: SCALES.index(record.manifest["scale"])).write(results, item.name)

@@ -10,30 +10,32 @@ from filelock import FileLock
 
 from tfal import plots
 from tfal._files import atomic, bundled
-from tfal.reproduce import problems, protocol
-from tfal.reproduce.items import Item, Run
+from tfal.reproduce import protocol
+from tfal.reproduce.items import Item, PlannedRun
 from tfal.reproduce.scheduling import distinct
-from tfal.reproduce.store import Store, key
+from tfal.reproduce.store import Store
 
 FORMAT, VERSION = "tfal-run", 1
 
 
 @dataclass(frozen=True)
-class Record:
+class RunRecord:
+    """An item's tidy table, and the manifest that says how it was made."""
+
     item: Item
     table: pd.DataFrame
     manifest: dict[str, Any]
 
     @classmethod
-    def collect(cls, run: Run, store: Store) -> "Record":
+    def collect(cls, run: PlannedRun, store: Store) -> "RunRecord":
         units = distinct(run.units)
         results = {name: result for name, unit in units.items() if (result := store.get(unit))}
-        if len(results) < len(units):
+        if any(unit.key not in results for unit in run.units):
             raise OSError(f"finished units have disappeared from {store.folder}: repeat the command")
         rows = [
             {**unit.columns, "seed": unit.seed, **row}
             for unit in run.units
-            for row in results[key(unit)].rows
+            for row in results[unit.key].rows
             if not unit.parts or row["part"] in unit.parts
         ]
         environments = {json.dumps(result.environment): result.environment for result in results.values()}
@@ -45,14 +47,14 @@ class Record:
             "changes": dict(run.changes),
             "protocol": protocol.values(run.protocol),
             "seeds": sorted({unit.seed for unit in run.units}),
-            "data": {u.values["data"]["name"]: problems.fingerprint(u.values["data"]) for u in run.units},
+            "data": {unit.data.name: unit.data.fingerprint() for unit in run.units},
             "cpu_seconds": round(sum(result.seconds for result in results.values()), 1),
             "environments": list(environments.values()),
         }
         return cls(run.item, pd.DataFrame(rows), manifest)
 
     @classmethod
-    def read(cls, item: Item, folder: Path | None = None) -> "Record | None":
+    def read(cls, item: Item, folder: Path | None = None) -> "RunRecord | None":
         """The item's record in ``folder``; by default the one that ships with tfal."""
         path = (folder or bundled("results")) / f"{item.name}.json"
         if not path.exists():

@@ -10,7 +10,7 @@ from pathlib import Path
 from tfal.reproduce import text
 from tfal.reproduce.claims import Claim
 from tfal.reproduce.items import catalogue
-from tfal.reproduce.records import Record
+from tfal.reproduce.records import RunRecord
 
 VERDICTS = ("reproduced", "differs", "inconclusive", "not run")
 _FOLDED_FROM = 16
@@ -41,12 +41,12 @@ are held against runs with independent draws.
 """
 
 
-def stored(folder: Path) -> list[tuple[Record, list[Claim]]]:
-    records = (Record.read(item, folder) for item in catalogue().values())
+def stored(folder: Path) -> list[tuple[RunRecord, list[Claim]]]:
+    records = (RunRecord.read(item, folder) for item in catalogue().values())
     return [(record, list(record.item.claims(record.table))) for record in records if record]
 
 
-def claims_csv(results: Sequence[tuple[Record, list[Claim]]]) -> str:
+def claims_csv(results: Sequence[tuple[RunRecord, list[Claim]]]) -> str:
     buffer = io.StringIO()
     writer = csv.writer(buffer, lineterminator="\n")
     writer.writerow(["item", "claim", "published", "ours", "spread", "tolerance", "scale", "verdict", "deviation"])
@@ -58,7 +58,7 @@ def claims_csv(results: Sequence[tuple[Record, list[Claim]]]) -> str:
     return buffer.getvalue()
 
 
-def page(results: Sequence[tuple[Record, list[Claim]]], folder: Path) -> str:
+def page(results: Sequence[tuple[RunRecord, list[Claim]]], folder: Path) -> str:
     overview = []
     for record, claims in results:
         counts, name = Counter(claim.verdict for claim in claims), record.item.name
@@ -81,7 +81,7 @@ def page(results: Sequence[tuple[Record, list[Claim]]], folder: Path) -> str:
     return "\n\n".join(part.strip() for part in parts) + "\n"
 
 
-def _entry(record: Record, claims: list[Claim], folder: Path) -> str:
+def _entry(record: RunRecord, claims: list[Claim], folder: Path) -> str:
     item, manifest = record.item, record.manifest
     files = f"../results/{item.name}"
     shown = f"![{item.title}]({files}.png)" if (folder / f"{item.name}.png").exists() else f"[The table]({files}.md)"

@@ -1,30 +1,34 @@
 """Runs the units that are not stored yet, each once, and stores each as it finishes."""
 
-import json
 import sys
 from collections.abc import Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import Any
+from itertools import takewhile
 
 from tqdm import tqdm
 
-from tfal.reproduce import problems
-from tfal.reproduce.items import Unit
 from tfal.reproduce.pools import Pool
-from tfal.reproduce.store import Store, key
+from tfal.reproduce.store import Store
+from tfal.reproduce.units import Result, Unit
 
 
 def distinct(units: Iterable[Unit]) -> dict[str, Unit]:
     """The units and those they start from, by key."""
-    return {key(each): each for unit in units for each in unit.lineage()}
+    return {each.key: each for unit in units for each in unit.lineage()}
+
+
+def missing(units: Iterable[Unit], store: Store) -> dict[str, Unit]:
+    """The units that must still run, by key. A run goes on from its latest stored unit, and needs no earlier one."""
+    chains = [list(takewhile(lambda each: store.get(each) is None, reversed([*unit.lineage()]))) for unit in units]
+    return {each.key: each for chain in chains for each in reversed(chain)}
 
 
 def run(waiting: dict[str, Unit], store: Store, pool: Pool) -> dict[str, str]:
     """Return the cause of each failure, by key. A failure stops only the units that start from it."""
-    parents = {name: unit.after and key(unit.after) for name, unit in waiting.items()}
+    parents = {name: unit.after and unit.after.key for name, unit in waiting.items()}
     needed = set(parents.values())
     queue = sorted(waiting, key=lambda name: (waiting[name].alone, name not in needed, -waiting[name].cost))
-    running: dict[Future[Any], str] = {}
+    running: dict[Future[Result], str] = {}
     unfinished, failures = set(waiting), dict[str, str]()
     layout = "{percentage:3.0f}%|{bar:30}| {desc}, {elapsed} spent, {remaining} left"
     interval = 0.1 if sys.stderr.isatty() else 10
@@ -47,11 +51,8 @@ def run(waiting: dict[str, Unit], store: Store, pool: Pool) -> dict[str, str]:
                 if parents[name] in failures:
                     finish(name, "the unit that it starts from failed")
                     continue
-                data, start = (
-                    problems.arrays(unit.values["data"], unit.seed),
-                    unit.after and store.get(unit.after),
-                )
-                running[pool.submit(unit.work, json.dumps(unit.values), unit.seed, data, start)] = name
+                start = store.get(unit.after) if unit.after else None
+                running[pool.submit(unit.function, unit.data.rows(unit.seed), unit.seed, start)] = name
             for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
                 name, error = running.pop(future), future.exception()
                 if error is None:
@@ -62,5 +63,5 @@ def run(waiting: dict[str, Unit], store: Store, pool: Pool) -> dict[str, str]:
     return failures
 
 
-def _any_alone(units: dict[str, Unit], running: dict[Future[Any], str]) -> bool:
+def _any_alone(units: dict[str, Unit], running: dict[Future[Result], str]) -> bool:
     return any(units[name].alone for name in running.values())

@@ -1,42 +1,16 @@
 """Finished units on disk: one ``.npz`` each, named by a hash of values and written atomically."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tfal._files import DAMAGE, atomic
-from tfal.reproduce import problems
-from tfal.reproduce.items import Unit, digest
+from tfal.reproduce.units import Result, Unit
 
 FORMAT, VERSION = "tfal-unit", 1
-
-
-@dataclass(frozen=True)
-class Result:
-    """Tidy rows, arrays for the units that follow, the CPU time taken, and where it was computed."""
-
-    rows: list[dict[str, Any]]
-    arrays: problems.Arrays = field(default_factory=dict)
-    seconds: float = 0.0
-    environment: dict[str, Any] = field(default_factory=dict)
-
-
-def identity(unit: Unit) -> dict[str, Any]:
-    """All that determines a unit's result."""
-    return {
-        "work": unit.work,
-        "values": unit.values,
-        "seed": unit.seed,
-        "fingerprint": problems.fingerprint(unit.values["data"]),
-        "after": unit.after and key(unit.after),
-    }
-
-
-def key(unit: Unit) -> str:
-    return f"{unit.work}-{digest(identity(unit))[:24]}"
 
 
 @dataclass(frozen=True)
@@ -45,7 +19,7 @@ class Store:
 
     def get(self, unit: Unit) -> Result | None:
         """The unit's result, or None if its file is missing or damaged."""
-        path = self.folder / f"{key(unit)}.npz"
+        path = self.folder / f"{unit.key}.npz"
         try:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
                 arrays = dict(archive)
@@ -57,12 +31,12 @@ class Store:
         return Result(header["rows"], arrays, header["seconds"], header["environment"])
 
     def put(self, unit: Unit, result: Result) -> None:
-        header = {"format": FORMAT, "version": VERSION, **identity(unit), **vars(result)}
+        header = {"format": FORMAT, "version": VERSION, **unit.identity, **vars(result)}
         del header["arrays"]
         members: dict[str, Any] = {
             "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
             **result.arrays,
         }
         self.folder.mkdir(parents=True, exist_ok=True)
-        with atomic(self.folder / f"{key(unit)}.npz") as draft:
+        with atomic(self.folder / f"{unit.key}.npz") as draft:
             np.savez_compressed(draft, **members)

@@ -1,9 +1,14 @@
 """Numbers and tables as text."""
 
+from __future__ import annotations
+
 import difflib
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pandas import DataFrame, Series
 
 
 def number(value: float) -> str:
@@ -14,7 +19,7 @@ def with_spread(mean: float, spread: float) -> str:
     return number(mean) + ("" if math.isnan(spread) else f" ± {number(float(f'{spread:.2g}'))}")
 
 
-def over_seeds(values: Any) -> str:
+def over_seeds(values: Series) -> str:
     """A series' mean and standard deviation."""
     return with_spread(values.mean(), values.std())
 
@@ -28,12 +33,12 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
-def markdown(header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> str:
+def markdown(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join("| " + " | ".join(str(cell).replace("|", "\\|") for cell in line) + " |" for line in lines)
 
 
-def grid(table: Any, down: str, across: str, value: str, corner: str) -> str:
+def grid(table: DataFrame, down: str, across: str, value: str, corner: str) -> str:
     """A Markdown table of ``value`` over seeds, by two columns of a tidy table."""
     cells = table.groupby([down, across])[value].apply(over_seeds).unstack()
     return markdown([corner, *(f"{c:g}" for c in cells.columns)], ([f"{i:g}", *r] for i, r in cells.iterrows()))

@@ -2,47 +2,55 @@
 
 import contextlib
 import functools
-import json
 import os
 import signal
 import threading
 import time
-from typing import Any
+from collections.abc import Callable, Mapping
+from multiprocessing.connection import Connection
+from typing import NamedTuple
 
-from joblib.externals.loky import process_executor
 from tqdm import tqdm
 
 from tfal.reproduce import environment
-from tfal.reproduce.problems import Arrays
-from tfal.reproduce.store import Result
+from tfal.reproduce.units import Result, Rows
 
 _starting = threading.Lock()
 
 
-def follow(parent: int) -> None:
-    """Set up a local worker: it leaves Ctrl-C to the command, and ends with it even if that is killed."""
-    # loky takes 300 MB of growth for a leak and replaces the worker, which would import and compile again.
-    process_executor._MAX_MEMORY_LEAK_SIZE = 4 * 2**30
-    # tqdm's own lock is a semaphore, which a stopped worker would leave behind.
-    tqdm.set_lock(threading.RLock())
+class Devices(NamedTuple):
+    """What a worker computes on, in words, and the number of GPUs that it sees."""
+
+    description: str
+    gpus: int
+
+
+def follow(lifeline: Connection, variables: Mapping[str, str]) -> None:
+    """Set up a local worker. It leaves Ctrl-C to the command, and ends when the command's end of the pipe closes.
+
+    Every operating system closes a process's pipes when it ends, even if it was killed.
+    """
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        with contextlib.suppress(EOFError, OSError):
+            lifeline.recv()
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
+    os.environ.update(variables)
+    # tqdm's own lock is a semaphore, which a stopped worker would leave behind.
+    tqdm.set_lock(threading.RLock())
 
 
-def prepare(device: str) -> dict[str, Any]:
+def prepare(device: str) -> Devices:
     """Start TensorFlow with one thread and repeatable float32 arithmetic; return the devices it will use."""
     with _starting:
         return _prepare(device)
 
 
 @functools.cache
-def _prepare(device: str) -> dict[str, Any]:
+def _prepare(device: str) -> Devices:
     from tfal._tensorflow import tf
 
     cards = [] if device == "cpu" else tf.config.list_physical_devices("GPU")
@@ -60,21 +68,18 @@ def _prepare(device: str) -> dict[str, Any]:
     elif device == "gpu":
         raise ValueError("--device gpu: TensorFlow finds no GPU. Install tfal[gpu] and an NVIDIA driver, or use cpu")
     name = tf.config.experimental.get_device_details(cards[0]).get("device_name", "GPU") if cards else None
-    return {
-        "device": f"GPU ({name})" if cards else f"CPU ({environment.describe()['processor']})",
-        "gpus": len(cards),
-    }
+    return Devices(f"GPU ({name})" if cards else f"CPU ({environment.describe()['processor']})", len(cards))
 
 
-def execute(device: str, work: str, values: str, seed: int, data: Arrays, start: Result | None) -> Result:
-    """Do one unit of work, given its name, its values as JSON, its seed, its rows and its parent's result."""
-    used = prepare(device)["device"]
+def execute(device: str, function: Callable[..., Result], rows: Rows, seed: int, start: Result | None) -> Result:
+    """Do one unit of work, and add its CPU time and environment to the result."""
+    used = prepare(device).description
+    import sklearn  # noqa: F401  (The limit reaches only the thread pools of libraries that are already loaded.)
     from threadpoolctl import threadpool_limits
 
-    from tfal.reproduce.work import WORK
-    from tfal.reproduce.work.task import Task
+    import tfal.models  # noqa: F401  (Importing TFP takes seconds, which are not the unit's.)
 
     began = time.process_time()
     with threadpool_limits(1):
-        result = WORK[work](Task.of(json.loads(values), seed, data, start))
+        result = function(rows, seed, start)
     return Result(result.rows, result.arrays, time.process_time() - began, environment.describe() | {"device": used})

@@ -12,22 +12,22 @@ from tfal.samplers.selection import Selection
 
 __all__ = ["Selection", *sorted(SAMPLERS)]
 
-# Every row of the table is exported. A function replaces the module of the same name as an attribute here.
-_files = {name: importlib.import_module(f"{__name__}.{row.file or name}") for name, row in SAMPLERS.items()}
-globals().update({name: getattr(module, name) for name, module in _files.items()})
+# Every row of the table is exported. A sampler's file begins with an underscore, so that its name means the function.
+for _name, _row in SAMPLERS.items():
+    globals()[_name] = getattr(importlib.import_module(f"{__name__}.{_row.file or '_' + _name}"), _name)
 
 if TYPE_CHECKING:  # Only editors and type checkers read these lines.
-    from tfal.samplers.bait import bait as bait
-    from tfal.samplers.balance import balance as balance
-    from tfal.samplers.balance import power_balance as power_balance
-    from tfal.samplers.bald import bald as bald
-    from tfal.samplers.bald import power_bald as power_bald
-    from tfal.samplers.batchbald import batchbald as batchbald
+    from tfal.samplers._bait import bait as bait
+    from tfal.samplers._balance import balance as balance
+    from tfal.samplers._balance import power_balance as power_balance
+    from tfal.samplers._bald import bald as bald
+    from tfal.samplers._bald import power_bald as power_bald
+    from tfal.samplers._batchbald import batchbald as batchbald
+    from tfal.samplers._gpa import gpa as gpa
+    from tfal.samplers._infogain import infogain as infogain
+    from tfal.samplers._lcmd import lcmd as lcmd
+    from tfal.samplers._random import random as random
+    from tfal.samplers._variance import variance as variance
     from tfal.samplers.dense import batch_gpa as batch_gpa
     from tfal.samplers.dense import fast_batch_gpa as fast_batch_gpa
     from tfal.samplers.dense import fast_gpa as fast_gpa
-    from tfal.samplers.gpa import gpa as gpa
-    from tfal.samplers.infogain import infogain as infogain
-    from tfal.samplers.lcmd import lcmd as lcmd
-    from tfal.samplers.random import random as random
-    from tfal.samplers.variance import variance as variance

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from tfal._checks import whole_number
 from tfal._tensorflow import tf
 from tfal.samplers import probabilities
-from tfal.samplers.bald import TINY, entropy
+from tfal.samplers._bald import TINY, entropy
 from tfal.samplers.checks import checked_pool
 from tfal.samplers.selection import Progress, Selection
 

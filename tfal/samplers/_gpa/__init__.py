@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from tfal._checks import positive, whole_number
 from tfal._tensorflow import tf
+from tfal.samplers._gpa import greedy
+from tfal.samplers._gpa.bounds import Bounds
 from tfal.samplers.checks import checked_labelled, checked_pool
-from tfal.samplers.gpa import greedy
-from tfal.samplers.gpa.bounds import Bounds
 from tfal.samplers.selection import TIE, Progress, Selection
 from tfal.samplers.store import CANCELLATION
 

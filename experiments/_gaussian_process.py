@@ -2,17 +2,16 @@
 
 import warnings
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Kernel, WhiteKernel
 
 from tfal.datasets.split import Array
 
 
-def fit(x: Array, y: Array, kernel: Any = None) -> GaussianProcessRegressor:
+def fit(x: Array, y: Array, kernel: Kernel | None = None) -> GaussianProcessRegressor:
     """An RBF kernel whose size, length scale and noise maximise the marginal likelihood.
 
     Without the noise term the fit interpolates: its length scale collapses and its variance is constant.

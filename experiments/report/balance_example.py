@@ -1,0 +1,37 @@
+"""The poster's numerical example: its plot, and what the poster says of it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tfal import plots
+from tfal.reproduce.claims import Claim, above, below, by_seed, near, where
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+
+def show(table: DataFrame) -> Figure:
+    sheet, axes = plots.figure(1, 2, panel=(5.0, 4.0), sharey=True)
+    titles = {"to_end": "Until the sampler has nothing left to ask", "to_sigma": "Until the rest lie within σ"}
+    for ax, (column, title) in zip(axes, titles.items(), strict=True):
+        plots.curves(ax, table, "hypotheses", column)
+        ax.set_xscale("log", base=2)
+        ax.xaxis.set_major_formatter("{x:g}")
+        ax.set(xlabel="Hypotheses n", ylabel="Queries", title=title, yscale="log")
+        plots.plain_logarithmic(ax.yaxis)
+    return sheet
+
+
+def claims(table: DataFrame) -> Iterator[Claim]:
+    n, sigma = table["hypotheses"].max(), table["sigma"].iloc[0]
+    largest = where(table, hypotheses=n)
+    bald, balance = (by_seed(largest, "to_end", sampler=name) for name in ("bald", "balance"))
+    yield near("BALD needs log₂ n queries on average to identify the hypothesis (ratio)", 1, bald / math.log2(n), 0.1)
+    bound = math.log2(1 / sigma)
+    yield below("BALanCe needs at most log₂(1/σ) on average", balance, bound, f"{bound:g}")
+    gap = by_seed(largest, "to_sigma", sampler="bald") - by_seed(largest, "to_sigma", sampler="balance")
+    yield above("BALD also needs more if both stop within σ (difference of means)", gap, published="implied")

@@ -1,0 +1,61 @@
+"""Figures 1.1 to 1.4: their plots, and what the thesis says of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tfal import plots
+from tfal.reproduce import text
+from tfal.reproduce.claims import Claim, above, below, by_seed, near, where
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame, Series
+
+
+def show(table: DataFrame, panels: list[tuple[str, int]], marked: bool = True) -> Figure:
+    """One panel for each sampler and round."""
+    sheet, axes = plots.figure(len(panels), panel=(9.5, 3.2), sharex=True, sharey=True)
+    for ax, (sampler, step) in zip(axes, panels, strict=True):
+        run, colour = where(table, sampler=sampler, seed=0), plots.colour(sampler) if step else "black"
+        pool, labels = run[run["part"].isin(["pool", "label"])], where(run, part="label")
+        known, line = labels[labels["round"] <= step], where(run, part="prediction", round=step)
+        ax.scatter(pool["x"], pool["y"], s=7, color="#d5d5d5", linewidths=0, label="Pool")
+        ax.plot(line["x"], line["y"], color=colour, label="Prediction")
+        ax.scatter(known["x"], known["y"], s=14, color="black", zorder=3, label="Labelled")
+        if marked:
+            first, coming = where(labels, round=1), where(labels, round=step + 1)
+            ax.scatter(first["x"], first["y"], s=110, facecolors="none", edgecolors=colour, label="Picked in round 1")
+            ax.scatter(coming["x"], coming["y"], s=60, marker="x", color=colour, label=f"Picked in round {step + 1}")
+        errors = by_seed(table, "rmse", part="error", sampler=sampler, round=step)
+        who = plots.name(sampler) if step else "First training"
+        title = f"{who}, {len(known)} labels: RMSE {errors[0]:.2f} (all seeds: {text.over_seeds(errors)})"
+        ax.set(xlabel="x (no unit)", ylabel="y (no unit)")
+        ax.set_title(title, fontsize=10)
+        ax.legend(frameon=False, fontsize=9, loc="center left", bbox_to_anchor=(1, 0.5))
+    return sheet
+
+
+def rmse(table: DataFrame, sampler: str, labels: int) -> Series:
+    return by_seed(table, "rmse", part="error", sampler=sampler, labels=labels)
+
+
+def random_claims(table: DataFrame) -> Iterator[Claim]:
+    yield near("RMSE of random at 25 labels", 0.66, rmse(table, "random", 25), 0.15)
+
+
+def gpa_claims(table: DataFrame) -> Iterator[Claim]:
+    yield near("RMSE of GPA at 25 labels", 0.22, rmse(table, "gpa", 25), 0.1)
+    yield above(
+        "GPA is better than random at 25 labels (difference)", rmse(table, "random", 25) - rmse(table, "gpa", 25)
+    )
+    picks = where(table, part="label", sampler="gpa", round=1)
+    central = by_seed(picks.assign(central=picks["x"].abs() <= 1.5), "central")
+    yield above("Most of GPA's first picks are central (share with |x| ≤ 1.5)", central, 0.5)
+
+
+def final_claims(table: DataFrame) -> Iterator[Claim]:
+    yield near("RMSE of GPA at 35 labels", 0.17, rmse(table, "gpa", 35), 0.1)
+    gain = rmse(table, "random", 25) - rmse(table, "random", 35)
+    yield below("Random does not improve from 25 to 35 labels (gain in RMSE)", gain, 0.03)

@@ -1,0 +1,60 @@
+"""Figure 6.12: its plot, and what the thesis says of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from tfal import plots
+from tfal.reproduce.claims import Claim, above, below, by_seed, near, where
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame, Series
+
+PUBLISHED = {"random": 1.91, "gpa": 1.63}
+
+
+def show(table: DataFrame) -> Figure:
+    sheet, (upper, lower) = plots.figure(2, panel=(9.0, 3.9), sharex=True)
+    checked = table.dropna(subset="mae")
+    plots.curves(upper, checked, "epoch", "mae")
+    linear = where(table, sampler=table["sampler"].iloc[0]).groupby("epoch")["linear_mae"].mean().dropna()
+    upper.plot(linear.index, linear, "s:", color="black", markersize=4, label="Linear fit on atom counts")
+    for sampler, mae in PUBLISHED.items():
+        style: dict[str, Any] = {"color": plots.colour(sampler), "marker": "<", "linestyle": ""}
+        upper.plot(1.015 * table["epoch"].max(), mae, label=f"Thesis, {plots.name(sampler)}: {mae}", **style)
+    upper.set(yscale="log", ylabel="Validation MAE (kcal/mol)")
+    upper.legend(frameon=False, fontsize=9, ncols=3, loc="upper center", bbox_to_anchor=(0.5, 1.18))
+    plots.plain_logarithmic(upper.yaxis)
+    errors = table.rename(columns={"mse": "validation", "train_mse": "training"}).melt(
+        ["sampler", "seed", "epoch"], ["validation", "training"], "set", "error"
+    )
+    plots.curves(lower, errors.dropna(), "epoch", "error", variants={"set": "{}"})
+    lower.legend(frameon=False, fontsize=9, ncols=2)
+    lower.set(yscale="log", xlabel="Training epochs", ylabel="Mean squared error (eV²)")
+    return sheet
+
+
+def claims(table: DataFrame) -> Iterator[Claim]:
+    def final(column: str, sampler: str) -> Series:
+        return by_seed(table, column, sampler=sampler, epoch=table["epoch"].max())
+
+    for sampler, (mse, train_mse) in {"random": (0.025, 0.002), "gpa": (0.013, 0.005)}.items():
+        mae = final("mae", sampler)
+        yield below(f"Target: {sampler} ends at a validation MAE of at most 4 kcal/mol", mae, 4, "none; our aim is 4")
+        yield near(f"Final validation MAE of {sampler} (kcal/mol)", PUBLISHED[sampler], mae, PUBLISHED[sampler] / 4)
+        yield near(f"Final validation MSE of {sampler} (eV²)", mse, final("mse", sampler), mse / 2)
+        yield near(f"Final training MSE of {sampler} (eV²)", train_mse, final("train_mse", sampler), train_mse / 2)
+    gain = {column: 100 * (1 - final(column, "gpa") / final(column, "random")) for column in ("mae", "mse")}
+    yield above("GPA ends at a lower validation MAE than random (gain, %)", gain["mae"])
+    yield near("GPA's gain in validation MAE is about 15%", 15, gain["mae"], 7.5)
+    yield near("GPA's gain in validation MSE is 48%", 48, gain["mse"], 24)
+    late = table[table["epoch"] > table["epoch"].max() * 800 / 1400]
+    lead = by_seed(late, "mae", sampler="random") - by_seed(late, "mae", sampler="gpa")
+    yield above("GPA leads after 800 of 1,400 epochs (mean lead in MAE over that part of the run, kcal/mol)", lead)
+    random, gpa = (final("mse", sampler) / final("train_mse", sampler) for sampler in PUBLISHED)
+    yield above("Random overfits more than GPA (ratio of their validation to training MSE)", random / gpa, 1, "4.8")
+    starts = table[table["epoch"].isin(table.groupby("labels")["epoch"].min().iloc[1:])]
+    peaks = by_seed(starts, "train_mse", sampler="gpa") / by_seed(starts, "train_mse", sampler="random")
+    yield above("New labels raise the training error more under GPA (ratio in each round's first epoch)", peaks, 1)

@@ -1,0 +1,199 @@
+"""The satellite: the published numbers, our tables and plots, and what the thesis says of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tfal import plots
+from tfal.reproduce import text
+from tfal.reproduce.claims import Claim, above, below, between, by_seed, near, where
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame, Series
+
+METHODS = ("gpa", "random", "gradient_norm")
+
+
+SPARSE_GRID = 0.0037
+"""Kang and Wilcox's validation error, from about 45,000 points."""
+
+FINAL = {"train_mae": "training MAE", "mae": "validation MAE", "iterations": "iterations", "labels": "labels"}
+PUBLISHED = {  # The columns of FINAL, for each of METHODS.
+    "6.5": ((0.002, 0.0024, 54569, 989), (0.002, 0.0034, 45610, 577), (0.0017, 0.0036, 52802, 726)),
+    "6.6": ((0.0027, 0.0028, 46190), (0.0017, 0.0029, 40123), (0.0019, 0.0043, 41682)),
+    "A.1": ((0.0028, 0.0031, 52860.5, 759), (0.0018, 0.0028, 50841, 901.5), (0.0013, 0.0027, 54681.5, 1007)),
+    "A.2": ((0.004, 0.0038, 51467, 618.5), (0.0019, 0.0026, 51600.5, 897.5), (0.0018, 0.0038, 52912, 807.5)),
+    "A.3": ((0.0038, 0.0038, 44318), (0.002, 0.0037, 38679.5), (0.0016, 0.0041, 46844.5)),
+    "A.4": ((0.0036, 0.0037, 42424.5), (0.0021, 0.0034, 36949.5), (0.002, 0.0038, 42527.5)),
+}
+PICKS = {"gradient_norm": "mean ‖∇V‖", **{f"omega{i}_squared": f"mean ω{i}²" for i in (1, 2, 3)}}
+PUBLISHED_PICKS = ((10.4, 0.29, 0.30, 0.30), (7.8, 0.21, 0.19, 0.19), (12.1, 0.23, 0.25, 0.36))
+
+
+def last_round(table: DataFrame) -> DataFrame:
+    return where(table, round=table["round"].max())
+
+
+def final(table: DataFrame, sampler: str, column: str = "mae") -> Series:
+    return by_seed(last_round(table), column, sampler=sampler)
+
+
+def show_final(table: DataFrame) -> str:
+    columns = FINAL | {"relative_mae": "validation MAE over mean V", "failed_solves": "failed solves"}
+    groups = last_round(table).groupby(["sequence", "sampler"], sort=False)
+    lines = [[plots.name(name), kind, *(text.over_seeds(rows[c]) for c in columns)] for (kind, name), rows in groups]
+    return text.markdown(["sampler", "states", *columns.values()], lines)
+
+
+def mean_picks(table: DataFrame) -> DataFrame:
+    """Over all rounds' picks, for each sampler and seed."""
+    weighted = table.assign(**{column: table[column] * table["count"] for column in PICKS})
+    sums = weighted.groupby(["sampler", "seed"], sort=False)[[*PICKS, "count"]].sum()
+    return sums.div(sums["count"], axis=0).reset_index()
+
+
+def show_picks(table: DataFrame) -> str:
+    groups = mean_picks(table).groupby("sampler", sort=False)
+    lines = [[plots.name(sampler), *(text.over_seeds(rows[c]) for c in PICKS)] for sampler, rows in groups]
+    return text.markdown(["sampler", *PICKS.values()], lines)
+
+
+def show_curves(table: DataFrame) -> Figure:
+    sheet, (left, right) = plots.figure(1, 2, panel=(5.6, 4.6), sharey=True)
+    for (sampler, _, _), run in table.groupby(["sampler", "sequence", "seed"], sort=False):
+        ends, colour = where(run, part="round"), plots.colour(sampler)
+        left.plot(run["iterations"], run["train_mae"], color=colour, alpha=0.3, linewidth=0.8)
+        left.plot(ends["iterations"], ends["mae"], "x", color=colour, markersize=5)
+        right.plot(ends["labels"], ends["mae"], "x-", color=colour, linewidth=0.6, markersize=5, label=sampler)
+    for ax in (left, right):
+        grid = ax.axhline(SPARSE_GRID, color="black", linestyle="--", linewidth=1)
+    lines = {plots.name(name): line for line, name in zip(*right.get_legend_handles_labels(), strict=True)}
+    right.legend([*lines.values(), grid], [*lines, "Sparse grid, 45,000 points"], frameon=False, fontsize=9)
+    left.set(yscale="log", xlabel="L-BFGS iterations", ylabel="MAE of V (units of cost)")
+    right.set(xscale="log", xlabel="Labels")
+    plots.plain_logarithmic(right.xaxis)
+    return sheet
+
+
+def show_states(table: DataFrame) -> Figure:
+    table, angles = where(table, seed=table["seed"].min()), ["phi", "theta", "psi"]
+    across = table["sampler"].nunique()
+    sheet, axes = plots.figure(table["sequence"].nunique(), across, panel=(3.6, 3.1), sharex=True, sharey=True)
+    panels = iter(axes)
+    for sequence, row in table.groupby("sequence", sort=False):
+        centred = row[angles] - row[angles].mean()
+        first, second = (centred @ axis for axis in np.linalg.svd(centred, full_matrices=False)[2][:2])
+        for sampler, rows in row.groupby("sampler", sort=False):
+            ax, limit = next(panels), np.pi / 4
+            dots = ax.scatter(
+                first[rows.index], second[rows.index], 12, rows["omega3"], cmap="coolwarm", vmin=-limit, vmax=limit
+            )
+            ax.set(title=f"{plots.name(sampler)}, {sequence}", xlabel="First component of the angles (rad)")
+            ax.set_ylabel("Second component (rad)")
+            ax.label_outer()
+    sheet.colorbar(dots, ax=axes, label="Third velocity ω₃ (rad per unit of time)", shrink=0.6)
+    return sheet
+
+
+def excess_cost(table: DataFrame) -> DataFrame:
+    costs = where(table, part="cost")
+    return costs.assign(excess=100 * (costs["cost"] / costs["optimal_cost"] - 1))
+
+
+def show_feedback(table: DataFrame) -> Figure:
+    sheet, axes = plots.figure(2, 2, panel=(5.2, 3.2))
+    paths, costs = where(table, part="path", sampler=table["sampler"].iloc[0]), excess_cost(table)
+    panels = {
+        "Angle (rad)": {"phi": "φ", "theta": "θ", "psi": "ψ"},
+        "Angular velocity (rad per unit of time)": {f"omega{i}": f"ω{i}" for i in (1, 2, 3)},
+        "Torque (model units)": {f"u{i}": f"u{i}" for i in (1, 2, 3)},
+    }
+    for ax, (title, columns) in zip(axes, panels.items(), strict=False):
+        learned, optimal = (where(paths, law=law) for law in ("learned", "optimal"))
+        for (column, label), colour in zip(columns.items(), ("#332288", "#44AA99", "#999933"), strict=True):
+            ax.plot(learned["time"], learned[column], color=colour, linewidth=2.2, label=f"{label}, learned")
+        ax.plot(optimal["time"], optimal[list(columns)], ":", color="black", linewidth=1)[0].set_label("Optimal")
+        ax.set(xlabel="Time (model units)", ylabel=title)
+        ax.legend(frameon=False, fontsize=9)
+    shown = costs.iloc[0]
+    axes[0].set_title(f"Cost {shown['cost']:.5f}; optimum {shown['optimal_cost']:.5f}", fontsize=10)
+    for sampler, rows in costs.groupby("sampler", sort=False):
+        axes[3].plot(rows["optimal_cost"], rows["excess"], ".", color=plots.colour(sampler), alpha=0.5)
+    axes[3].set(xlabel="Optimal cost V of the initial state", ylabel="Cost above the optimum (%)", yscale="log")
+    return sheet
+
+
+def table_claims(table: DataFrame, number: str) -> Iterator[Claim]:
+    """An error may be off by half, and a count by a quarter."""
+    table, uniform = where(table, sequence=table["sequence"].iloc[0]), where(table, sequence="uniform")
+    if number.startswith("A"):
+        ratio = by_seed(last_round(table), "mae") / by_seed(last_round(uniform), "mae")
+        yield above("Quasi-random states bring no significant gain (mean MAE over that of uniform ones)", ratio, 0.85)
+    for sampler, published in zip(METHODS, PUBLISHED[number], strict=True):
+        for (column, title), value in zip(FINAL.items(), published, strict=False):
+            tolerance = value / (2 if "mae" in column else 4)
+            yield near(f"{sampler}: {title}", value, final(table, sampler, column), tolerance)
+
+
+def grid_claims(table: DataFrame, samplers: tuple[str, ...]) -> Iterator[Claim]:
+    for sampler in samplers:
+        yield below(f"{sampler} ends below the sparse grid's error", final(table, sampler), SPARSE_GRID)
+
+
+def adaptive_claims(table: DataFrame) -> Iterator[Claim]:
+    yield from grid_claims(table, METHODS)
+    gain = 100 * (1 - final(table, "gpa") / final(table, "random"))
+    yield near("GPA's validation MAE is almost 30% below random's (%)", 30, gain, 15)
+    more = final(table, "gpa", "labels") / final(table, "random", "labels")
+    yield above("The rule gives GPA more labels than random (ratio)", more, 1, "1.71")
+    worse = final(table, "gradient_norm") / final(table, "random")
+    yield above("Gradient norm ends above random (ratio of validation MAE)", worse, 1, "1.06")
+
+
+def fixed_claims(table: DataFrame) -> Iterator[Claim]:
+    def over_random(sampler: str, column: str) -> Series:
+        return final(table, sampler, column) / final(table, "random", column)
+
+    yield from grid_claims(table, ("gpa", "random"))
+    gpa = over_random("gpa", "mae")
+    yield between("GPA's gain over random is insignificant (ratio of validation MAE)", "0.97", gpa, 0.85, 1.15)
+    worse = over_random("gradient_norm", "mae")
+    yield above("Gradient norm ends above random (ratio of validation MAE)", worse, 1, "1.48")
+    yield above("GPA's training takes more iterations (ratio to random)", over_random("gpa", "iterations"), 1, "1.15")
+    honest = over_random("gpa", "train_mae") / gpa
+    yield above("GPA's training error is more realistic (its share of the validation error, over random's)", honest, 1)
+
+
+def pick_claims(table: DataFrame) -> Iterator[Claim]:
+    means = mean_picks(table)
+    for sampler, published in zip(METHODS, PUBLISHED_PICKS, strict=True):
+        for (column, title), value in zip(PICKS.items(), published, strict=True):
+            yield near(f"{sampler}: {title}", value, by_seed(means, column, sampler=sampler), 0.15 * value)
+
+
+def state_claims(table: DataFrame) -> Iterator[Claim]:
+    def explained(rows: DataFrame) -> float:
+        """The share of ω₃'s variance that a linear fit on the angles explains."""
+        inverse = np.linalg.pinv(rows[["omega3", "phi", "theta", "psi"]].corr())
+        return 1 - 1 / inverse[0, 0]
+
+    shares = table.groupby(["sampler", "sequence", "seed"]).apply(explained).rename("share").reset_index()
+    lead = by_seed(shares, "share", sampler="gradient_norm") - by_seed(shares, "share", sampler="gpa")
+    yield above("Gradient norm's picks tie ω₃ to the angles, unlike GPA's (difference in R²)", lead, 0.1)
+    speeds = table.assign(speed=table["omega3"].abs())
+    faster = by_seed(speeds, "speed", sampler="gpa") / by_seed(speeds, "speed", sampler="random")
+    yield above("GPA's picks have a higher |ω₃| than random ones (ratio)", faster, 1)
+
+
+def default_claims(table: DataFrame) -> Iterator[Claim]:
+    ratio = final(table, "lcmd") / final(table, "random")
+    yield below("Target: the default sampler ends below random (ratio of validation MAE)", ratio, 1, "none")
+
+
+def feedback_claims(table: DataFrame) -> Iterator[Claim]:
+    excess = by_seed(excess_cost(table), "excess")
+    yield below("Target: the learned law costs at most 1% more than the optimum (mean, %)", excess, 1, "none")

@@ -1,0 +1,24 @@
+"""Stored units stay valid: a released protocol, given in full, names the same work as it did then.
+
+formats/unit-keys-1.json holds a digest of each item's units at each scale, and the values that have changed since.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tfal.reproduce import items
+from tfal.reproduce.units import digest
+
+RELEASED = json.loads((Path(__file__).parents[1] / "formats/unit-keys-1.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("run", RELEASED["digests"])
+def test_an_items_units_are_those_of_the_release(run):
+    name, scale = run.split()
+    units = items.catalogue()[name].at(scale, RELEASED["values_then"].get(run, {})).units
+    described = [
+        [[u.work, u.values, u.seed, dict(u.columns), u.parts, u.alone] for u in last.lineage()] for last in units
+    ]
+    assert digest([digest(chain) for chain in described])[:16] == RELEASED["digests"][run]

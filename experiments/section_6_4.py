@@ -54,8 +54,10 @@ class Housing(Protocol):
     samplers: tuple[str, ...] = thesis((*BASELINES, "gpa"), "compared", choices=rules.names("regression"))
     n_draws: int = thesis(100, "Monte Carlo draws S", least=2)
     draws: tuple[str, ...] = thesis(("joint",), "one function for all rows, or not", choices=DRAWS)
-    noise_variance: float = thesis(0.1, "GPA's λ")
-    gpa_batch: int = thesis(1, "GPA's batch size M")
+    noise_variance: float = ours(
+        0.1, "GPA's λ, as in section 6.3; this section gives none, and the author's code has 0.01"
+    )
+    gpa_batch: int = ours(1, "GPA's batch size M; the thesis names Fast GPA but no M, and the author's code has 10")
     temperature: float = ours(0.5, "of information gain's softmax, as in Hafner et al.'s code")
 
 
@@ -70,7 +72,8 @@ class Airline(Housing):
     validation: int = thesis(10_000)
     models: tuple[str, ...] = thesis(("NCP",))
     hidden: tuple[int, ...] = thesis((50, 50))
-    gpa_batch: int = thesis(5)
+    ncp_kl_weight: float = code(1.0, "NCP only: the weight of the weights' KL")
+    gpa_batch: int = thesis(5, "GPA's batch size M")
 
 
 @dataclass(frozen=True)
@@ -163,12 +166,27 @@ def plan(p: Housing, seed: int) -> Iterator[Unit]:
             yield Unit("curve", work, with_pool, seed, start, columns, training.seconds(p.labels, batches))
 
 
+def simple_predictors(rows: Rows, seed: int, start: None) -> Result:
+    """Our addition to figure 6.8: the errors of a constant and of least squares, fitted to all labels of the pool."""
+    x, x_validation = (np.column_stack([part, np.ones(len(part))]) for part in (rows.x, rows.x_validation))
+    predictions = {"constant": rows.y.mean(), "least squares": x_validation @ np.linalg.lstsq(x, rows.y)[0]}
+    return Result([{"predictor": name, **simulation.errors(p, rows.y_validation)} for name, p in predictions.items()])
+
+
+def plan_with_simple_predictors(p: Housing, seed: int) -> Iterator[Unit]:
+    yield from plan(p, seed)
+    data = TableRows(p.dataset, p.labels, p.pool, validation=p.validation, validation_month=p.validation_month)
+    yield Unit("simple-predictors", partial(simple_predictors), data, seed, cost=0.1)
+
+
 def figure(name: str, title: str, protocol: Housing, quick: Mapping[str, object], claims: Claims) -> Item:
     section = "ablation" if isinstance(protocol, Ablation) else "6.4"
-    note, deviation = "{spread} The RMSE axis is cut above.", ""
-    if protocol.dataset == "airline":
-        note, deviation = note + " Validation month: {validation_month}.", learners.APRIL
-    return Item(name, section, title, protocol, quick, plan, report.show, claims, note, deviation)
+    note = "Thick lines: median of {seeds} seeds. Thin lines: single seeds."
+    show = partial(report.show, random_apart=isinstance(protocol, FineTuning | ThreeModels))
+    if protocol.dataset == "housing":
+        return Item(name, section, title, protocol, quick, plan, show, claims, note)
+    note += " Validation month: {validation_month}."
+    return Item(name, section, title, protocol, quick, plan_with_simple_predictors, show, claims, note, learners.APRIL)
 
 
 QUICK = {"seeds": 3, "epochs": 100, "evaluations": 5}

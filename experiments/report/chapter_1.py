@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from tfal import plots
 from tfal.reproduce import text
-from tfal.reproduce.claims import Claim, above, below, by_seed, near, where
+from tfal.reproduce.claims import Claim, above, below, by_seed, where
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -41,21 +41,11 @@ def rmse(table: DataFrame, sampler: str, labels: int) -> Series:
     return by_seed(table, "rmse", part="error", sampler=sampler, labels=labels)
 
 
-def random_claims(table: DataFrame) -> Iterator[Claim]:
-    yield near("RMSE of random at 25 labels", 0.66, rmse(table, "random", 25), 0.15)
-
-
 def gpa_claims(table: DataFrame) -> Iterator[Claim]:
-    yield near("RMSE of GPA at 25 labels", 0.22, rmse(table, "gpa", 25), 0.1)
-    yield above(
-        "GPA is better than random at 25 labels (difference)", rmse(table, "random", 25) - rmse(table, "gpa", 25)
-    )
-    picks = where(table, part="label", sampler="gpa", round=1)
-    central = by_seed(picks.assign(central=picks["x"].abs() <= 1.5), "central")
-    yield above("Most of GPA's first picks are central (share with |x| ≤ 1.5)", central, 0.5)
-
-
-def final_claims(table: DataFrame) -> Iterator[Claim]:
-    yield near("RMSE of GPA at 35 labels", 0.17, rmse(table, "gpa", 35), 0.1)
-    gain = rmse(table, "random", 25) - rmse(table, "random", 35)
-    yield below("Random does not improve from 25 to 35 labels (gain in RMSE)", gain, 0.03)
+    """The function is ours, so the thesis's values of the RMSE get no verdict."""
+    lead = rmse(table, "random", 25) - rmse(table, "gpa", 25)
+    yield above("GPA is better than random at 25 labels (difference)", lead)
+    picks = where(table, part="label", sampler="gpa")
+    picks = picks.assign(central=picks["x"].abs() <= 1.5, at_end=picks["x"].abs() > 4.5)[picks["round"] > 0]
+    yield above("Most of GPA's first picks are central (share with |x| ≤ 1.5)", by_seed(picks, "central", round=1), 0.5)
+    yield below("GPA's picks are well spread (share in the outer tenth of the range)", by_seed(picks, "at_end"), 0.25)

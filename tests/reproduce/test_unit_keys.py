@@ -12,12 +12,14 @@ from tfal.reproduce import items
 from tfal.reproduce.units import digest
 
 RELEASED = json.loads((Path(__file__).parents[1] / "formats/unit-keys-1.json").read_text(encoding="utf-8"))
+ADDED_WORK = {"simple-predictors"}
 
 
 @pytest.mark.parametrize("run", RELEASED["digests"])
 def test_an_items_units_are_those_of_the_release(run):
     name, scale = run.split()
     units = items.catalogue()[name].at(scale, RELEASED["values_then"].get(run, {})).units
+    units = [unit for unit in units if unit.work not in ADDED_WORK]
     described = [
         [[u.work, u.values, u.seed, dict(u.columns), u.parts, u.alone] for u in last.lineage()] for last in units
     ]

@@ -1,6 +1,7 @@
 """What every sampler promises. A new sampler joins through its row in the table; its extra arguments go in ``call``."""
 
 import inspect
+import warnings
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from samplers.transcriptions import assert_matches, normal
 from tfal import samplers
 from tfal._tensorflow import tf
 from tfal.sampler_table import SAMPLERS, Input
+from tfal.samplers.posterior import LargeNoiseWarning
 
 EXPORTED = [name for name in samplers.__all__ if name != "Selection"]
 ON_PROBABILITIES = [name for name in EXPORTED if SAMPLERS[name].task == "classification"]
@@ -147,6 +149,17 @@ def test_a_bad_option_is_named(name, argument, value):
 def test_an_empty_labelled_set_is_no_labelled_set(name):
     for empty in ([], POOL[:, :0]):
         assert_same(call(name, labelled=empty), call(name))
+
+
+@pytest.mark.parametrize("name", sorted(set(taking("noise_variance")) - {"infogain"}))
+def test_a_noise_variance_that_defeats_conditioning_brings_a_warning_whose_advice_works(name):
+    largest = POOL.var(axis=0, ddof=1).max()
+    with pytest.warns(LargeNoiseWarning, match="near-duplicates") as caught:
+        call(name, noise_variance=2.1 * largest)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", LargeNoiseWarning)
+        call(name, noise_variance=1.9 * largest)
+        call(name, noise_variance=float(str(caught.pop(LargeNoiseWarning).message).split()[-1]))
 
 
 @pytest.mark.parametrize("name", taking("progress"))

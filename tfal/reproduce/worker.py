@@ -6,6 +6,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Mapping
 from multiprocessing.connection import Connection
 from typing import NamedTuple
@@ -78,6 +79,9 @@ def execute(device: str, function: Callable[..., Result], rows: Rows, seed: int,
     from threadpoolctl import threadpool_limits
 
     import tfal.models  # noqa: F401  (Importing TFP takes seconds, which are not the unit's.)
+    from tfal.samplers.posterior import LargeNoiseWarning
+
+    warnings.simplefilter("ignore", LargeNoiseWarning)  # A protocol states its λ on purpose.
 
     began = time.process_time()
     with threadpool_limits(1):

@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._checks import positive
 from tfal._tensorflow import tf
 from tfal.samplers import posterior, store
 from tfal.samplers.checks import checked_labelled, checked_pool
@@ -35,7 +34,7 @@ def bait(
     """
     draws = checked_pool(pool, n)
     known = checked_labelled(labelled, draws)
-    noise = positive("noise_variance", noise_variance)
+    noise = posterior.checked_noise(noise_variance, draws)
     tensor_noise = tf.constant(noise, tf.float64)
     picks: list[int] = []
     scores: list[float] = []

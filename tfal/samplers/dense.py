@@ -15,7 +15,7 @@ from tfal._checks import positive, whole_number
 from tfal._tensorflow import tf
 from tfal.samplers import kernel, store
 from tfal.samplers.checks import checked_draws, checked_labelled, checked_pool
-from tfal.samplers.posterior import equivalent_variance, noisy_cholesky
+from tfal.samplers.posterior import checked_noise, equivalent_variance, noisy_cholesky
 from tfal.samplers.selection import Progress, Selection, highest
 
 _MATRICES_HELD = 3
@@ -37,7 +37,7 @@ def batch_gpa(
     """
     draws = checked_pool(pool, n)
     known = checked_labelled(labelled, draws)
-    noise = positive("noise_variance", noise_variance)
+    noise = checked_noise(noise_variance, draws)
     whole_number("batch_size", batch_size, 1)
     _, points, outputs = draws.shape
     _check_memory((points + known.shape[1]) * outputs)
@@ -134,7 +134,7 @@ def _select_and_update(
 ) -> Selection:
     """Lines 7-15, which algorithms 4 and 5 share apart from the update."""
     draws = checked_pool(pool, n)
-    noise = positive("noise_variance", noise_variance)
+    noise = checked_noise(noise_variance, draws)
     whole_number("batch_size", batch_size, 1)
     outputs = draws.shape[2]
     covariance = posterior_covariance(draws, labelled, noise)

@@ -1,5 +1,7 @@
 """The Gaussian process's posterior given the labelled points (equation 5.10), with no pool x pool matrix."""
 
+import warnings
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -7,6 +9,29 @@ from tfal._checks import positive
 from tfal._tensorflow import tf
 from tfal.samplers import kernel
 from tfal.samplers.checks import checked_draws, checked_labelled
+
+
+class LargeNoiseWarning(UserWarning):
+    """λ is so far above the draws' variances that a pick hardly lowers the score of similar points."""
+
+
+def checked_noise(noise_variance: float, draws: np.ndarray) -> float:
+    """Return λ, with a warning if it is over twice the largest variance v of draws ``[S, points, outputs]``.
+
+    A pick leaves its twin the share λ / (v + λ) of its variance, which is then more than two thirds.
+    """
+    noise, largest = positive("noise_variance", noise_variance), 0.0
+    for chunk in kernel.chunks(draws):
+        largest = max(largest, float(draws[:, chunk].var(axis=0, ddof=1, dtype=np.float64).max()))
+        if noise <= 2 * largest:
+            return noise
+    if largest:
+        message = (
+            f"noise_variance is {noise:.3g}, but the draws' largest variance is only {largest:.3g}. Conditioning on a "
+            f"pick then does little, and a batch may hold near-duplicates: try a noise_variance of {largest / 10:.1g}"
+        )
+        warnings.warn(message, LargeNoiseWarning, stacklevel=3)
+    return noise
 
 
 def variance(pool: ArrayLike, *, labelled: ArrayLike | None = None, noise_variance: float) -> np.ndarray:

@@ -11,6 +11,7 @@ from tfal._tensorflow import tf
 from tfal.samplers._gpa import greedy
 from tfal.samplers._gpa.bounds import Bounds
 from tfal.samplers.checks import checked_labelled, checked_pool
+from tfal.samplers.posterior import checked_noise
 from tfal.samplers.selection import TIE, Progress, Selection
 from tfal.samplers.store import CANCELLATION
 
@@ -54,7 +55,7 @@ def gpa(
     """
     draws = checked_pool(pool, n)
     known = checked_labelled(labelled, draws)
-    noise = positive("noise_variance", noise_variance)
+    noise = checked_noise(noise_variance, draws)
     whole_number("batch_size", batch_size, 1)
     _check_stopping(stop_at_noise, stop_at_quantile)
     picks, scores = np.zeros(0, np.int64), np.zeros(0)

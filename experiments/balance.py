@@ -243,7 +243,7 @@ ITEMS = [
     panel("h", "F1 on imbalanced letters and digits", Merged(), MERGED, "f1"),
     panel("repeat-1", "MNIST with 1 noisy copy", RepeatedOnce(), REPEATED),
     panel("repeat-2", "MNIST with 2 noisy copies", RepeatedTwice(), REPEATED),
-    panel("repeat-3", "MNIST with 3 noisy copies", Repeated(), REPEATED),
+    panel("repeat-3", "MNIST with 3 noisy copies (the run of panel c)", Repeated(), REPEATED, claims=lambda table: ()),
     panel(
         "large-batch", "Exact and power-sampled large batches", LargeBatch(), DESKTOP, claims=report.large_batch_claims
     ),

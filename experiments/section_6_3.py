@@ -275,9 +275,8 @@ def ablation(item: Item, protocol: Variances, more: Claims = lambda table: ()) -
     )
 
 
-NOTE = "Mean ± standard deviation over {seeds} seeds."
+NOTE = "Mean ± standard deviation over {seeds} seeds, with the thesis's value in brackets."
 QUICK = {"seeds": 2, "epochs": 200}
-BY_LABELS = partial(report.show_correlations, down="labels", corner="labels \\ λ")
 
 TABLES = [
     Item(
@@ -299,7 +298,7 @@ TABLES = [
         Regularisation(),
         QUICK,
         plan_regularisation,
-        BY_LABELS,
+        partial(report.show_correlations, down="labels", published=report.TABLE_6_2),
         partial(report.regularisation_claims, published=report.TABLE_6_2, largest=2),
         NOTE,
     ),
@@ -310,7 +309,7 @@ TABLES = [
         AirlineRegularisation(),
         QUICK,
         plan_regularisation,
-        BY_LABELS,
+        partial(report.show_correlations, down="labels", published=report.TABLE_6_3),
         partial(report.regularisation_claims, published=report.TABLE_6_3, largest=0.2),
         NOTE,
         learners.APRIL,
@@ -322,7 +321,7 @@ TABLES = [
         AgainstProcess(),
         QUICK,
         plan_process,
-        partial(report.show_correlations, down="n_draws", corner="draws \\ λ"),
+        partial(report.show_correlations, down="n_draws", published=report.TABLE_6_4),
         report.process_claims,
         NOTE,
     ),

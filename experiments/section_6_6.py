@@ -131,13 +131,14 @@ def plan_feedback(p: Feedback, seed: int) -> Iterator[Unit]:
 
 QUICK = {"seeds": 2, "labels": 24, "iterations": 1000}
 TABLE = "Mean ± standard deviation over {seeds} seeds. Errors are of V, and iterations are summed over all trainings."
+BRACKETS = " The thesis's values are in brackets."
 CURVES = "Crosses: validation error of each of {seeds} seeds. Faint lines: training error."
 
 
 def table_item(number: str, title: str, protocol: Fixed) -> Item:
-    claims = partial(report.table_claims, number=number)
+    show, claims = partial(report.show_final, number=number), partial(report.table_claims, number=number)
     quick = QUICK | ({"seeds": 1} if number.startswith("A") else {})
-    return Item(f"table-{number}", "6.6", title, protocol, quick, plan, report.show_final, claims, TABLE)
+    return Item(f"table-{number}", "6.6", title, protocol, quick, plan, show, claims, TABLE + BRACKETS)
 
 
 def item(
@@ -167,7 +168,8 @@ ITEMS = [
         ("picks",),
         report.show_picks,
         report.pick_claims,
-        "Mean ± standard deviation over {seeds} seeds. The gradient is the network's, at the time of the pick.",
+        "Mean ± standard deviation over {seeds} seeds. The gradient is the network's, at the time of the pick."
+        + BRACKETS,
     ),
     item(
         "fig-6.15",

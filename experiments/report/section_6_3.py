@@ -10,7 +10,7 @@ from tfal.reproduce import text
 from tfal.reproduce.claims import Claim, above, below, between, by_seed, near, where
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from pandas import DataFrame, Series
 
 COUNTS = (3, 5, 10, 25, 50, 100, 250, 500, 750, 1000, 2500)
 LAMBDAS = (0.0001, 0.001, 0.01, 0.05, 0.1, 0.5, 1.0, 5.0, 10.0)
@@ -53,21 +53,41 @@ ERROR_TOLERANCE = 0.25
 
 
 def show_convergence(table: DataFrame) -> str:
-    parts = []
+    parts, header = [], ["draws S", "relative absolute error", "correlation"]
     for (dataset, draws), rows in table.groupby(["dataset", "draws"], sort=False):
-        cells = rows.groupby("n_draws")[["relative_error", "correlation"]].agg(text.over_seeds)
-        grid = text.markdown(["draws S", "relative absolute error", "correlation"], cells.itertuples())
-        parts.append(f"**{dataset.title()}, {draws} draws**\n\n{grid}")
+        errors, correlations = (
+            dict(zip(COUNTS, each[dataset], strict=True)) for each in (ERRORS_6_1, CORRELATIONS_6_1)
+        )
+        lines = [
+            [
+                count,
+                text.beside(cell["relative_error"], errors.get(count)),
+                text.beside(cell["correlation"], correlations.get(count)),
+            ]
+            for count, cell in rows.groupby("n_draws")
+        ]
+        parts.append(f"**{dataset.title()}, {draws} draws**\n\n{text.markdown(header, lines)}")
     return "\n\n".join(parts)
 
 
-def show_correlations(table: DataFrame, down: str, corner: str) -> str:
-    points = {"correlation": "central 90% of the points", "correlation_all": "all points"}
+def show_correlations(table: DataFrame, down: str, published: Mapping[int, Sequence[float]]) -> str:
+    """A grid of ``down``, which is the labels or the draws, against λ. The thesis's values stand beside the first."""
+    lambdas, corner = (LAMBDAS, "labels \\ λ") if down == "labels" else (GP_LAMBDAS, "draws \\ λ")
+    cells = {
+        (row, noise): value for row, values in published.items() for noise, value in zip(lambdas, values, strict=True)
+    }
+    points = {"correlation": ("central 90% of the points", cells), "correlation_all": ("our addition: all points", {})}
     return "\n\n".join(
-        f"**{draws.title()} draws, {which}**\n\n{text.grid(rows, down, 'noise_variance', column, corner)}"
+        f"**{draws.title()} draws, {which}**\n\n{text.grid(rows, down, 'noise_variance', column, corner, beside)}"
         for draws, rows in table.groupby("draws", sort=False)
-        for column, which in points.items()
+        for column, (which, beside) in points.items()
     )
+
+
+def correlation_claim(text: str, published: float, found: Series) -> Iterator[Claim]:
+    """Near 1 the tolerance shrinks to half the distance, so that a constant 1 fails. A published 1 is no test."""
+    if published < 1:
+        yield near(text, published, found, min(CORRELATION_TOLERANCE, (1 - published) / 2))
 
 
 def cell_claims(
@@ -76,7 +96,7 @@ def cell_claims(
     for row, values in published.items():
         for noise, value in zip(lambdas, values, strict=True):
             found = by_seed(table, "correlation", noise_variance=noise, **{down: row})
-            yield near(f"Correlation at {row} {name}, λ = {noise:g}", value, found, CORRELATION_TOLERANCE)
+            yield from correlation_claim(f"Correlation at {row} {name}, λ = {noise:g}", value, found)
 
 
 def convergence_claims(table: DataFrame) -> Iterator[Claim]:
@@ -84,10 +104,10 @@ def convergence_claims(table: DataFrame) -> Iterator[Claim]:
         for count, error, correlation in zip(COUNTS, ERRORS_6_1[dataset], CORRELATIONS_6_1[dataset], strict=True):
             rows, place = where(table, dataset=dataset, n_draws=count), f"{dataset}, {count} draws"
             yield near(f"Relative error, {place}", error, by_seed(rows, "relative_error"), ERROR_TOLERANCE * error)
-            yield near(f"Correlation, {place}", correlation, by_seed(rows, "correlation"), CORRELATION_TOLERANCE)
+            yield from correlation_claim(f"Correlation, {place}", correlation, by_seed(rows, "correlation"))
     at_100 = {name: where(table, dataset=name, n_draws=100) for name in ERRORS_6_1}
     for dataset, rows in at_100.items():
-        yield above(f"100 draws suffice on {dataset} (correlation)", by_seed(rows, "correlation"), 0.95)
+        yield between(f"100 draws suffice on {dataset} (correlation)", "stated", by_seed(rows, "correlation"), 0.95, 1)
     gap = by_seed(at_100["airline"], "relative_error") - by_seed(at_100["housing"], "relative_error")
     yield above("Convergence is faster on Housing (Airline's error less Housing's, 100 draws)", gap)
 

@@ -50,13 +50,17 @@ def show_picks(table: DataFrame) -> Figure:
 
 
 def show_steps(table: DataFrame) -> Figure:
+    from matplotlib.colors import LogNorm
+
     candidates, picks = located(table, "candidate"), located(table, "pick")
     panels = candidates.groupby(["sampler", "step"], sort=False)
     sheet, axes = map_panels(table, len(panels), 3)
+    # A few far-out rows score a hundred times more than the rest, so the colours follow the logarithm.
+    shares = LogNorm((candidates["score"] / panels["score"].transform("max")).min(), 1)
     for ax, ((sampler, step), rows) in zip(axes, panels, strict=False):
         rows = rows.sort_values("score")
         top = rows["score"].max()
-        dots = ax.scatter(rows["u"], rows["v"], c=rows["score"] / top, s=12, cmap="viridis", vmin=0, vmax=1)
+        dots = ax.scatter(rows["u"], rows["v"], c=rows["score"] / top, s=12, cmap="viridis_r", norm=shares)
         chosen = where(picks, sampler=sampler, **({"step": step} if sampler == "gpa" else {}))
         style: dict[str, Any] = {"marker": "s", "s": 130, "facecolors": "none", "linewidths": 2}
         ax.scatter(chosen["u"], chosen["v"], edgecolors=plots.colour(sampler), label="Picked", **style)

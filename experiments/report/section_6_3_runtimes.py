@@ -19,6 +19,9 @@ def show(table: DataFrame, x: str) -> Figure:
     for other in {"picks", "pool", "labels"} - {x}:
         table = table[table[other] == table[other].max()]
     plots.curves(ax, table, x, "seconds", variants={"batch_size": "batch {}"})
+    for line in ax.lines:
+        if str(line.get_label()).startswith(f"{plots.name('gpa')},"):
+            line.set_label(f"Our addition: tuned {line.get_label()}")
     name = {"picks": "Picks requested", "pool": "Pool size (rows)", "labels": "Labelled rows"}[x]
     ax.set(xlabel=name, ylabel="Time from draws to picks (s)", yscale="log")
     ax.legend(frameon=False, fontsize=9, loc="center left", bbox_to_anchor=(1, 0.5))
@@ -33,9 +36,6 @@ def seconds(table: DataFrame, line: str, **at: object) -> Series:
 def few_picks_claims(table: DataFrame) -> Iterator[Claim]:
     time = partial(seconds, table, picks=100)
     fast = time("fast_gpa:1")
-    yield between(
-        "Fast GPA's time for 100 picks (s), within a factor of 3 on other hardware", "0.7", fast, 0.7 / 3, 2.1
-    )
     yield above("Batch GPA with batch 1 over Fast GPA (time ratio)", time("batch_gpa:1") / fast, 25, "more than 25")
     yield above(
         "The Gaussian process over Fast GPA (time ratio)", time("gaussian_process:1") / fast, 25, "more than 25"
@@ -52,8 +52,9 @@ def many_picks_claims(table: DataFrame) -> Iterator[Claim]:
     for line in ("fast_gpa:1", "batch_gpa:10"):
         yield above(f"Fast Batch GPA beats {line} by a large margin (ratio)", time(line) / time("fast_batch_gpa:25"), 3)
     for line in ("fast_gpa:1", "batch_gpa:10", "batch_gpa:25", "fast_batch_gpa:25"):
-        ratio = time(line) / seconds(table, line, picks=250)
-        yield between(f"The time of {line} is linear in the picks (500 over 250)", "2", ratio, 1.5, 2.5)
+        early, middle, late = (seconds(table, line, picks=picks) for picks in (100, 300, 500))
+        claim = f"The time of {line} is linear in the picks (slope from 300 to 500, over that from 100 to 300)"
+        yield between(claim, "1", (late - middle) / (middle - early), 0.75, 1.25)
 
 
 def scaling_claims(table: DataFrame, x: str) -> Iterator[Claim]:

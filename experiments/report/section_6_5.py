@@ -13,20 +13,26 @@ if TYPE_CHECKING:
     from pandas import DataFrame, Series
 
 PUBLISHED = {"random": 1.91, "gpa": 1.63}
+FINAL_ERRORS = {
+    "mae": ("Final validation MAE of {} (kcal/mol)", PUBLISHED),
+    "mse": ("Final validation MSE of {} (eV²)", {"random": 0.025, "gpa": 0.013}),
+    "train_mse": ("Final training MSE of {} (eV²)", {"random": 0.002, "gpa": 0.005}),
+}
 
 
 def show(table: DataFrame) -> Figure:
     sheet, (upper, lower) = plots.figure(2, panel=(9.0, 3.9), sharex=True)
     checked = table.dropna(subset="mae")
     plots.curves(upper, checked, "epoch", "mae")
-    linear = where(table, sampler=table["sampler"].iloc[0]).groupby("epoch")["linear_mae"].mean().dropna()
-    upper.plot(linear.index, linear, "s:", color="black", markersize=4, label="Linear fit on atom counts")
+    linear = where(table, epoch=table["epoch"].max(), sampler=table["sampler"].iloc[0])["linear_mae"].mean()
+    aside = f"For comparison, a linear fit on atom counts ends at {linear:.0f} kcal/mol."
+    upper.text(0.99, 0.95, aside, transform=upper.transAxes, ha="right", va="top", fontsize=9)
     for sampler, mae in PUBLISHED.items():
         style: dict[str, Any] = {"color": plots.colour(sampler), "marker": "<", "linestyle": ""}
         upper.plot(1.015 * table["epoch"].max(), mae, label=f"Thesis, {plots.name(sampler)}: {mae}", **style)
     upper.set(yscale="log", ylabel="Validation MAE (kcal/mol)")
-    upper.legend(frameon=False, fontsize=9, ncols=3, loc="upper center", bbox_to_anchor=(0.5, 1.18))
-    plots.plain_logarithmic(upper.yaxis)
+    upper.legend(frameon=False, fontsize=9, ncols=4, loc="upper center", bbox_to_anchor=(0.5, 1.12))
+    plots.fine_logarithmic(upper.yaxis)
     errors = table.rename(columns={"mse": "validation", "train_mse": "training"}).melt(
         ["sampler", "seed", "epoch"], ["validation", "training"], "set", "error"
     )
@@ -40,12 +46,14 @@ def claims(table: DataFrame) -> Iterator[Claim]:
     def final(column: str, sampler: str) -> Series:
         return by_seed(table, column, sampler=sampler, epoch=table["epoch"].max())
 
-    for sampler, (mse, train_mse) in {"random": (0.025, 0.002), "gpa": (0.013, 0.005)}.items():
-        mae = final("mae", sampler)
-        yield below(f"Target: {sampler} ends at a validation MAE of at most 4 kcal/mol", mae, 4, "none; our aim is 4")
-        yield near(f"Final validation MAE of {sampler} (kcal/mol)", PUBLISHED[sampler], mae, PUBLISHED[sampler] / 4)
-        yield near(f"Final validation MSE of {sampler} (eV²)", mse, final("mse", sampler), mse / 2)
-        yield near(f"Final training MSE of {sampler} (eV²)", train_mse, final("train_mse", sampler), train_mse / 2)
+    for sampler in PUBLISHED:
+        aim = f"Target: {sampler} ends at a validation MAE of at most 4 kcal/mol"
+        yield below(aim, final("mae", sampler), 4, "none; our aim is 4")
+    for column, (title, values) in FINAL_ERRORS.items():
+        # The tolerance is half the gap between the two samplers, so that one's result cannot pass as the other's.
+        tolerance = abs(values["random"] - values["gpa"]) / 2
+        for sampler, value in values.items():
+            yield near(title.format(sampler), value, final(column, sampler), tolerance)
     gain = {column: 100 * (1 - final(column, "gpa") / final(column, "random")) for column in ("mae", "mse")}
     yield above("GPA ends at a lower validation MAE than random (gain, %)", gain["mae"])
     yield near("GPA's gain in validation MAE is about 15%", 15, gain["mae"], 7.5)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -42,10 +43,21 @@ def final(table: DataFrame, sampler: str, column: str = "mae") -> Series:
     return by_seed(last_round(table), column, sampler=sampler)
 
 
-def show_final(table: DataFrame) -> str:
+def cells(rows: DataFrame, columns: Mapping[str, str], published: Sequence[float]) -> list[str]:
+    """Our value for each column, with the thesis's beside the first ones."""
+    return [text.beside(rows[column], value) for column, value in itertools.zip_longest(columns, published)]
+
+
+def show_final(table: DataFrame, number: str = "") -> str:
+    """``number`` names the thesis's table. Its values belong to the first kind of states."""
     columns = FINAL | {"relative_mae": "validation MAE over mean V", "failed_solves": "failed solves"}
-    groups = last_round(table).groupby(["sequence", "sampler"], sort=False)
-    lines = [[plots.name(name), kind, *(text.over_seeds(rows[c]) for c in columns)] for (kind, name), rows in groups]
+    published = dict(
+        zip(((table["sequence"].iloc[0], name) for name in METHODS), PUBLISHED.get(number, ()), strict=False)
+    )
+    lines = [
+        [plots.name(sampler), sequence, *cells(rows, columns, published.get((sequence, sampler), ()))]
+        for (sequence, sampler), rows in last_round(table).groupby(["sequence", "sampler"], sort=False)
+    ]
     return text.markdown(["sampler", "states", *columns.values()], lines)
 
 
@@ -58,7 +70,8 @@ def mean_picks(table: DataFrame) -> DataFrame:
 
 def show_picks(table: DataFrame) -> str:
     groups = mean_picks(table).groupby("sampler", sort=False)
-    lines = [[plots.name(sampler), *(text.over_seeds(rows[c]) for c in PICKS)] for sampler, rows in groups]
+    published = dict(zip(METHODS, PUBLISHED_PICKS, strict=True))
+    lines = [[plots.name(sampler), *cells(rows, PICKS, published.get(sampler, ()))] for sampler, rows in groups]
     return text.markdown(["sampler", *PICKS.values()], lines)
 
 
@@ -127,16 +140,28 @@ def show_feedback(table: DataFrame) -> Figure:
     return sheet
 
 
+def column_claims(title: str, published: Sequence[float], found: Sequence[Series], share: float) -> Iterator[Claim]:
+    """One column of a table, with a value for each of ``METHODS``.
+
+    Random's value may be off by ``share``. The others are judged by their ratio to it, within half the ratio's
+    distance from 1, so that random's results cannot pass as theirs. A ratio within a tenth of 1 is no test of that.
+    """
+    baseline, ours = published[METHODS.index("random")], found[METHODS.index("random")]
+    for sampler, value, measured in zip(METHODS, published, found, strict=True):
+        if sampler == "random":
+            yield near(f"random: {title}", value, measured, share * value)
+        elif abs((ratio := round(value / baseline, 2)) - 1) > 0.1:
+            yield near(f"{sampler}: {title}, over random's", ratio, measured / ours, abs(ratio - 1) / 2)
+
+
 def table_claims(table: DataFrame, number: str) -> Iterator[Claim]:
-    """An error may be off by half, and a count by a quarter."""
     table, uniform = where(table, sequence=table["sequence"].iloc[0]), where(table, sequence="uniform")
     if number.startswith("A"):
         ratio = by_seed(last_round(table), "mae") / by_seed(last_round(uniform), "mae")
         yield above("Quasi-random states bring no significant gain (mean MAE over that of uniform ones)", ratio, 0.85)
-    for sampler, published in zip(METHODS, PUBLISHED[number], strict=True):
-        for (column, title), value in zip(FINAL.items(), published, strict=False):
-            tolerance = value / (2 if "mae" in column else 4)
-            yield near(f"{sampler}: {title}", value, final(table, sampler, column), tolerance)
+    for (column, title), published in zip(FINAL.items(), zip(*PUBLISHED[number], strict=True), strict=False):
+        found = [final(table, sampler, column) for sampler in METHODS]
+        yield from column_claims(title, published, found, 0.5 if "mae" in column else 0.25)
 
 
 def grid_claims(table: DataFrame, samplers: tuple[str, ...]) -> Iterator[Claim]:
@@ -170,9 +195,8 @@ def fixed_claims(table: DataFrame) -> Iterator[Claim]:
 
 def pick_claims(table: DataFrame) -> Iterator[Claim]:
     means = mean_picks(table)
-    for sampler, published in zip(METHODS, PUBLISHED_PICKS, strict=True):
-        for (column, title), value in zip(PICKS.items(), published, strict=True):
-            yield near(f"{sampler}: {title}", value, by_seed(means, column, sampler=sampler), 0.15 * value)
+    for (column, title), published in zip(PICKS.items(), zip(*PUBLISHED_PICKS, strict=True), strict=True):
+        yield from column_claims(title, published, [by_seed(means, column, sampler=name) for name in METHODS], 0.15)
 
 
 def state_claims(table: DataFrame) -> Iterator[Claim]:

@@ -3,19 +3,25 @@
 import contextlib
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
 import sys
 import time
+import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import psutil
 import pytest
 
+import tfal
 from tfal._files import bundled
 from tfal.cli import main
+from tfal.experiments.balance_example import Thresholds
+from tfal.reproduce import environment, items
 
 TINY = ["fig-6.9", "--seeds=2", "--set=hidden=8", "--set=epochs=60", "--set=rounds=3", "--set=pool=2000"]
 UNITS = 10
@@ -93,6 +99,28 @@ def test_ctrl_c_while_the_workers_start_ends_them_without_a_traceback(delay, tmp
     assert run.communicate()[1].splitlines()[1:] == ["tfal: interrupted"]
     assert run.returncode == 130
     assert not any(map(alive, started))
+
+
+def test_more_seeds_keep_their_verdicts_and_another_versions_units_bring_a_warning(tmp_path, capsys, monkeypatch):
+    example = replace(items.catalogue()["balance-example"], protocol=Thresholds(hypotheses=(8,)))
+    monkeypatch.setitem(items.catalogue(), "balance-example", example)
+    arguments = ["reproduce", "balance-example", "--scale=full", "--seeds=2", "--jobs=1", f"--out={tmp_path}"]
+    assert main(arguments) == 0
+    assert main(arguments) == 0
+    said = capsys.readouterr()
+    assert re.search(r"reproduced .* reproduced +BALD needs", said.out)
+    assert "gets no verdict" not in said.out
+    assert "another version" not in said.err
+    monkeypatch.setitem(environment.describe()["versions"], "tfal", "9.9")
+    with warnings.catch_warnings(action="default"):
+        assert main([*arguments, "--set=sigma=0.125"]) == 0
+    assert f"another version (6 by tfal {tfal.__version__}" in capsys.readouterr().err
+
+
+def test_redrawing_prints_the_comparison(tmp_path, capsys):
+    assert main(["reproduce", "table-6.2", "--redraw", f"--out={tmp_path}"]) == 0
+    assert re.search(r"0\.38 +\S+ ± \S+ +\w+ +Correlation at 500 labels, λ = 0.0001", capsys.readouterr().out)
+    assert re.search(r"\| 500 \| \S+ ± \S+ \[0\.38\] ", (tmp_path / "table-6.2.md").read_text(encoding="utf-8"))
 
 
 def test_a_script_that_calls_the_command_needs_no_main_guard(tmp_path, python):

@@ -2,15 +2,18 @@
 
 import contextlib
 import sys
+import warnings
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from tfal.datasets.downloads import MissingData
-from tfal.reproduce import scheduling, text
+from tfal.reproduce import environment, scheduling, text
 from tfal.reproduce.items import Item, PlannedRun
 from tfal.reproduce.pools import ClusterPool, LocalPool
 from tfal.reproduce.records import RunRecord
 from tfal.reproduce.store import Store
+from tfal.reproduce.units import Unit
 
 
 def _say(message: str) -> None:
@@ -23,7 +26,7 @@ def redraw(items: Sequence[Item], out: Path, *, may_skip: bool) -> int:
     records = {item.name: RunRecord.read(item) for item in items}
     for name, record in records.items():
         if record:
-            print("Wrote", *record.write(out, name))
+            print(f"\n{_comparison(record, None)}\nWrote", *record.write(out, name))
         else:
             _say(f"{name} has no stored result.")
     return int(not may_skip and any(record is None for record in records.values()))
@@ -41,6 +44,7 @@ def reproduce(
     failures: dict[str, str] = {}
     if len(waiting) < len(units):
         _say(f"{len(units) - len(waiting)} of {len(units)} units are already in {store.folder}.")
+        _warn_of_other_versions([unit for name, unit in units.items() if name not in waiting], store)
     if waiting or device == "gpu":
         _say("Starting TensorFlow in the workers.")
         pool = ClusterPool(scheduler, device) if scheduler else LocalPool(jobs, device, len(waiting))
@@ -56,7 +60,7 @@ def reproduce(
             continue
         record = RunRecord.collect(run, store)
         paths = record.write(out, run.stem)
-        print(f"\n{_comparison(record)}\nWrote", *paths)
+        print(f"\n{_comparison(RunRecord.read(run.item), record)}\nWrote", *paths)
     for problem in problems_met:
         _say(problem)
     return int(bool(failures or (skipped and not may_skip)))
@@ -80,27 +84,34 @@ def _with_data(runs: Sequence[PlannedRun]) -> tuple[list[PlannedRun], dict[str, 
     return ready, skipped
 
 
-def _comparison(record: RunRecord) -> str:
-    """The published, the stored and this run's numbers, side by side."""
-    shipped = RunRecord.read(record.item)
-    stored = {claim.text: claim for claim in record.item.claims(shipped.table)} if shipped else {}
-    rows = [["published", "stored", "stored verdict", "yours", "your verdict", "claim"]]
-    for claim in record.item.claims(record.table):
-        old = stored.get(claim.text)
-        rows.append(
-            [
-                claim.published,
-                text.with_spread(old.mean, old.spread) if old else "-",
-                old.verdict if old else "-",
-                text.with_spread(claim.mean, claim.spread) or "-",
-                claim.verdict if record.has_verdicts else "-",
-                claim.text,
-            ]
+def _warn_of_other_versions(reused: Sequence[Unit], store: Store) -> None:
+    """A unit's key does not cover the code, so a reused one may hold what another version computed."""
+    results = filter(None, map(store.get, reused))
+    ours = environment.version_of(environment.describe())
+    if others := Counter(version for each in results if (version := environment.version_of(each.environment)) != ours):
+        made_by = "; ".join(f"{count} by {version}" for version, count in others.items())
+        warnings.warn(
+            f"some were made by another version ({made_by}). This is {ours}; a new --out computes them again",
+            stacklevel=2,
         )
-    devices = ", ".join(sorted({each["device"] for each in record.manifest["environments"]}))
-    lines = [f"{record.item.name} at {record.manifest['scale']} scale, computed on {devices}"]
+
+
+def _comparison(stored: RunRecord | None, yours: RunRecord | None) -> str:
+    """The published numbers beside the stored ones and, unless this is a redraw, beside this run's."""
+    shown = yours or stored
+    assert shown
+    earlier = {claim.text: claim for claim in stored.item.claims(stored.table)} if stored else {}
+    rows = [["published", "stored", "stored verdict", *(["yours", "your verdict"] if yours else []), "claim"]]
+    for claim in shown.item.claims(shown.table):
+        old = earlier.get(claim.text)
+        cells = [text.with_spread(old.mean, old.spread), old.verdict] if old else ["", ""]
+        if yours:
+            cells += [text.with_spread(claim.mean, claim.spread), claim.verdict if yours.has_verdicts else ""]
+        rows.append([claim.published, *(cell or "-" for cell in cells), claim.text])
+    devices = ", ".join(sorted({each["device"] for each in shown.manifest["environments"]}))
+    lines = [f"{shown.item.name} at {shown.manifest['scale']} scale, computed on {devices}"]
     if len(rows) > 1:
         lines.append(text.aligned(rows))
-        if not record.has_verdicts:
+        if not shown.has_verdicts:
             lines.append("A quick or changed run gets no verdict.")
     return "\n".join(lines)

@@ -48,3 +48,9 @@ def describe() -> dict[str, Any]:
         "memory_gib": round(psutil.virtual_memory().total / 2**30),
         "onednn": os.environ.get("TF_ENABLE_ONEDNN_OPTS"),
     }
+
+
+def version_of(described: dict[str, Any]) -> str:
+    """The versions of tfal and TensorFlow in what ``describe`` gave, with the commit if tfal ran from a checkout."""
+    versions, commit = described["versions"], described["commit"]
+    return f"tfal {versions['tfal']}{f' at {commit[:7]}' if commit else ''} with TensorFlow {versions['tensorflow']}"

@@ -66,7 +66,8 @@ class RunRecord:
 
     @property
     def has_verdicts(self) -> bool:
-        return self.manifest["scale"] != "quick" and not self.manifest["changes"]
+        """A reduced or changed protocol says nothing of the source's claims. Another number of seeds is no change."""
+        return self.manifest["scale"] != "quick" and set(self.manifest["changes"]) <= {"seeds"}
 
     def write(self, folder: Path, stem: str) -> list[Path]:
         """Write the files under a lock, so that two commands cannot leave a mixed set."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -24,6 +24,11 @@ def over_seeds(values: Series) -> str:
     return with_spread(values.mean(), values.std())
 
 
+def beside(values: Series, published: float | None) -> str:
+    """A series' mean and standard deviation, and then the source's value in brackets, if it has one."""
+    return over_seeds(values) + ("" if published is None else f" [{published:g}]")
+
+
 def duration(seconds: float) -> str:
     return f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
 
@@ -38,9 +43,11 @@ def markdown(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join("| " + " | ".join(str(cell).replace("|", "\\|") for cell in line) + " |" for line in lines)
 
 
-def grid(table: DataFrame, down: str, across: str, value: str, corner: str) -> str:
+def grid(
+    table: DataFrame, down: str, across: str, value: str, corner: str, published: Mapping[tuple[int, float], float]
+) -> str:
     """A Markdown table of ``value`` over seeds, by two columns of a tidy table."""
-    cells = table.groupby([down, across])[value].apply(over_seeds).unstack()
+    cells = table.groupby([down, across])[value].apply(lambda cell: beside(cell, published.get(cell.name))).unstack()
     return markdown([corner, *(f"{c:g}" for c in cells.columns)], ([f"{i:g}", *r] for i, r in cells.iterrows()))
 
 

@@ -26,7 +26,7 @@ BASELINES = ("random", "variance", "infogain")
 class Housing(Protocol):
     """Figure 6.9."""
 
-    seeds: int = thesis(5, "runs, each with its own initial labels and network")
+    seeds: int = ours(20, "runs, each with its own initial labels and network; the thesis's five settle too little")
 
     dataset: str = thesis("housing", "the data", choices=("housing", "airline"))
     validation_month: int = ours(4, "Airline only: April; the thesis has 5, May", choices=(2, 3, 4, 5))
@@ -43,7 +43,7 @@ class Housing(Protocol):
     dropout_rate: float = ours(0.1, "DET only")
     ncp_input_std: float = code(0.1, "NCP only: the noise on the inputs")
     ncp_weight: float = code(0.1, "NCP only: the weight of its prior")
-    ncp_kl_weight: float = ours(0.0, "NCP only: the weight of the weights' KL, as in Hafner et al.'s code", least=0)
+    ncp_kl_weight: float = code(1.0, "NCP only: the weight of the weights' KL", least=0)
 
     epochs: int = thesis(1000, "epochs of each training")
     fine_tune_epochs: tuple[int, ...] = thesis((0,), "of a round's epochs, those on the new rows alone", least=0)
@@ -72,7 +72,6 @@ class Airline(Housing):
     validation: int = thesis(10_000)
     models: tuple[str, ...] = thesis(("NCP",))
     hidden: tuple[int, ...] = thesis((50, 50))
-    ncp_kl_weight: float = code(1.0, "NCP only: the weight of the weights' KL")
     gpa_batch: int = thesis(5, "GPA's batch size M")
 
 
@@ -88,6 +87,7 @@ class FineTuning(Housing):
 class ThreeModels(Housing):
     """Figure 6.11."""
 
+    seeds: int = thesis(5, "runs, each with its own initial labels and network")
     labels: int = thesis(50)
     per_round: int = thesis(50)
     models: tuple[str, ...] = thesis(MODELS)
@@ -98,6 +98,7 @@ class ThreeModels(Housing):
 class Ablation(Housing):
     """Figure 6.9, also with the draws of the author's published code."""
 
+    seeds: int = ours(5)
     samplers: tuple[str, ...] = ours(("random", "variance", "gpa"))
     draws: tuple[str, ...] = ours(DRAWS)
 

@@ -21,7 +21,10 @@ from tfal.experiments.report import section_6_3 as report
 from tfal.reproduce.claims import where
 from tfal.reproduce.items import Claims, Item
 from tfal.reproduce.protocol import Protocol, code, ours, thesis
-from tfal.reproduce.units import Result, Rows, Unit
+from tfal.reproduce.units import Result, Row, Rows, Unit
+
+PROCESS_FITS = ("all", "length", "fixed")
+PROCESS_FIT = "what the Gaussian process fits: size, length scale and noise; the length scale alone; or nothing"
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,7 @@ class AgainstProcess(Variances):
     epochs: int = thesis(2000)
     n_draws: tuple[int, ...] = thesis(report.GP_COUNTS, "the numbers of draws compared")  # type: ignore[assignment]
     noise_variance: tuple[float, ...] = thesis(report.GP_LAMBDAS, "the values of λ compared")  # type: ignore[assignment]
+    process_fit: str = ours("all", PROCESS_FIT, choices=PROCESS_FITS)
 
 
 # The ablations also run with the independent draws of the author's published code.
@@ -170,12 +174,16 @@ def convergence(
     """Table 6.1: the posterior variance from the first S draws, against that from all of them."""
     model = learners.with_draws(training.model.build(seed, start), draws)
     pool, labelled = pool_and_labelled(model, rows, reference_draws, seed)
+    return Result(errors_by_draws(pool, labelled, draw_counts, noise_variance))
+
+
+def errors_by_draws(pool: Array, labelled: Array, draw_counts: Sequence[int], noise_variance: float) -> list[Row]:
     final, table = posterior_variance(pool, labelled, noise_variance), []
     for count in draw_counts:
         values = posterior_variance(pool[:count], labelled[:count], noise_variance)
         error = float(np.mean(np.abs(values - final) / final))
         table.append({"n_draws": count, "relative_error": error, **correlations(values, final)})
-    return Result(table)
+    return table
 
 
 def plan_convergence(p: Convergence, seed: int) -> Iterator[Unit]:
@@ -237,13 +245,14 @@ def against_process(
     draws: str,
     draw_counts: Sequence[int],
     noise_variances: Sequence[float],
+    process_fit: str = "all",
 ) -> Result:
     """Table 6.4: the posterior variance against that of a Gaussian process fitted to the labels."""
     from tfal.experiments import _gaussian_process as gaussian_process
 
-    process = gaussian_process.fit(rows.x[: rows.labels], rows.y[: rows.labels])
+    process = gaussian_process.fit_as(process_fit, rows.x[: rows.labels], rows.y[: rows.labels])
     reference = gaussian_process.variance(process, rows.x[rows.labels :])
-    fitted = {"gp_length_scale": process.kernel_.k1.k2.length_scale, "gp_noise": process.kernel_.k2.noise_level}
+    fitted = gaussian_process.fitted_values(process)
     model = learners.with_draws(training.model.build(seed, start), draws)
     pool, labelled = pool_and_labelled(model, rows, max(draw_counts), seed)
     table = []
@@ -258,6 +267,8 @@ def against_process(
 
 def plan_process(p: AgainstProcess, seed: int) -> Iterator[Unit]:
     work = partial(against_process, training=training_of(p), draw_counts=p.n_draws, noise_variances=p.noise_variance)
+    if p.process_fit != "all":  # The function's default stays out of the units' keys.
+        work = partial(work, process_fit=p.process_fit)
     start = trained_bnn(p, seed)
     for draws in p.draws:
         yield Unit("gp-correlation", partial(work, draws=draws), rows_of(p), seed, start, {"draws": draws}, cost=6)

@@ -52,6 +52,35 @@ ERROR_TOLERANCE = 0.25
 """Relative to the published error."""
 
 
+def cells(published: Mapping[int, Sequence[float]], lambdas: Sequence[float]) -> dict[tuple[int, float], float]:
+    """A published grid by its row and λ."""
+    return {(row, noise): v for row, values in published.items() for noise, v in zip(lambdas, values, strict=True)}
+
+
+def paired(table: DataFrame, name: str, column: str = "") -> DataFrame:
+    """Our rows of one of the four tables, with the number of their ``cell`` and the ``published`` and ``ours`` values.
+
+    Table 6.1 is measured by its relative errors. Its correlations are near 1 in most cells, whatever the network.
+    """
+    published: Mapping[tuple[object, object], float]
+    if name == "table-6.1":
+        keys = ["dataset", "n_draws"]
+        published = {(data, n): v for data, values in ERRORS_6_1.items() for n, v in zip(COUNTS, values, strict=True)}
+    elif name == "table-6.4":
+        keys, published = ["n_draws", "noise_variance"], cells(TABLE_6_4, GP_LAMBDAS)
+    else:
+        keys, published = ["labels", "noise_variance"], cells(TABLE_6_2 if name == "table-6.2" else TABLE_6_3, LAMBDAS)
+    found = [published.get(key) for key in table[keys].itertuples(index=False, name=None)]
+    ours = table[column or ("relative_error" if name == "table-6.1" else "correlation")]
+    return table.assign(cell=table.groupby(keys).ngroup(), published=found, ours=ours).dropna(subset="published")
+
+
+def mean_gap(pairs: DataFrame) -> float:
+    """The mean absolute difference between the published cells and our means over the seeds."""
+    means = pairs.groupby("cell")[["published", "ours"]].mean()
+    return (means["ours"] - means["published"]).abs().mean()
+
+
 def show_convergence(table: DataFrame) -> str:
     parts, header = [], ["draws S", "relative absolute error", "correlation"]
     for (dataset, draws), rows in table.groupby(["dataset", "draws"], sort=False):
@@ -73,10 +102,10 @@ def show_convergence(table: DataFrame) -> str:
 def show_correlations(table: DataFrame, down: str, published: Mapping[int, Sequence[float]]) -> str:
     """A grid of ``down``, which is the labels or the draws, against λ. The thesis's values stand beside the first."""
     lambdas, corner = (LAMBDAS, "labels \\ λ") if down == "labels" else (GP_LAMBDAS, "draws \\ λ")
-    cells = {
-        (row, noise): value for row, values in published.items() for noise, value in zip(lambdas, values, strict=True)
+    points = {
+        "correlation": ("central 90% of the points", cells(published, lambdas)),
+        "correlation_all": ("our addition: all points", {}),
     }
-    points = {"correlation": ("central 90% of the points", cells), "correlation_all": ("our addition: all points", {})}
     return "\n\n".join(
         f"**{draws.title()} draws, {which}**\n\n{text.grid(rows, down, 'noise_variance', column, corner, beside)}"
         for draws, rows in table.groupby("draws", sort=False)

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import scipy.linalg
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tfal._checks import draw_generator, positive, whole_number
 from tfal._tensorflow import tf
+from tfal.models import large_kernels
 from tfal.models._keras import keras, tfd, tfp
 from tfal.models.base import Floats
 from tfal.models.compiled_training import DenseNetwork, Shapes, Tensors, building_quietly
@@ -75,9 +77,10 @@ class BayesianNetwork(DenseNetwork):
         super().__init__(inputs, outputs, hidden)
         self.every_layer, self.kl_weight = every_layer, kl_weight
         # The layers leave their KL terms to the loss, because the number of labels that divides them keeps growing.
-        self.stack = _layers(
-            self.widths, every_layer, prior_std, kernel_posterior_tensor_fn=_GivenNoise(), kernel_divergence_fn=None
-        )
+        options = {"kernel_posterior_tensor_fn": _GivenNoise(), "kernel_divergence_fn": None}
+        if every_layer:
+            options["kernel_posterior_fn"] = large_kernels.posterior
+        self.stack = _layers(self.widths, every_layer, prior_std, **options)
         self.noise_head = keras.layers.Dense(outputs)
         self.noise_head.build((None, hidden[-1]))
 
@@ -87,6 +90,12 @@ class BayesianNetwork(DenseNetwork):
 
     def sample_noise(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
         return rng.standard_normal(shape, dtype=np.float32)
+
+    def sample_training_noise(self, rng: np.random.Generator, shape: tuple[int, ...]) -> NDArray[Any]:
+        return (large_kernels.random_codes if self.every_layer else self.sample_noise)(rng, shape)
+
+    def expand_noise(self, noise: tf.Tensor) -> tf.Tensor:
+        return large_kernels.normal_values(noise) if self.every_layer else noise
 
     def initial_value(self, variable: tf.Variable, rng: np.random.Generator) -> NDArray[np.float64]:
         """In the output layer μ ~ N(0, 0.1²) and σ = 0.1; a hidden Bayesian layer starts at σ = 0.01."""

@@ -63,6 +63,14 @@ class DenseNetwork(keras.Model):
         """Noise of the kind that the network takes."""
         raise NotImplementedError
 
+    def sample_training_noise(self, rng: np.random.Generator, shape: tuple[int, ...]) -> NDArray[Any]:
+        """Noise for ``shape[0]`` training steps. It may be in a short form that ``expand_noise`` understands."""
+        return self.sample_noise(rng, shape)
+
+    def expand_noise(self, noise: tf.Tensor) -> tf.Tensor:
+        """One step of ``sample_training_noise``, as the network takes it."""
+        return noise
+
     def losses_by_row(self, x: tf.Tensor, y: tf.Tensor, noise: Tensors, labels: tf.Tensor) -> tf.Tensor:
         """``[rows]``; ``labels`` is the size of the labelled set."""
         raise NotImplementedError
@@ -144,7 +152,7 @@ class CompiledTrainer(SharedNetwork):
                     real = rows >= 0
                     shares = (real / real.sum(axis=1, keepdims=True)).astype(np.float32)
                     noise = [
-                        self.network.sample_noise(stream, (len(rows), *shape))
+                        self.network.sample_training_noise(stream, (len(rows), *shape))
                         for stream, shape in zip(streams, shapes, strict=True)
                     ]
                     progress = (done + np.arange(len(rows))) / total if decay else np.zeros(len(rows))
@@ -162,6 +170,7 @@ class CompiledTrainer(SharedNetwork):
         def step(i: tf.Tensor) -> list[tf.Tensor]:
             # tf.gather, since slicing makes XLA compile again for each new value of `steps`.
             x, y, shares, rate, *noise = (tf.gather(part, i) for part in parts)
+            noise = [self.network.expand_noise(part) for part in noise]
             self._optimizer.learning_rate.assign(rate)
             with tf.GradientTape() as tape:
                 loss = tf.reduce_sum(shares * self.network.losses_by_row(x, y, noise, labels))
@@ -185,7 +194,7 @@ def _minibatches(
         yield from np.split(rows, range(block, len(rows), block))
 
 
-def _padded(part: Floats, block: int) -> tf.Tensor:
+def _padded(part: NDArray[Any], block: int) -> tf.Tensor:
     if len(part) < block:
-        part = np.concatenate([part, np.zeros((block - len(part), *part.shape[1:]), np.float32)])
+        part = np.concatenate([part, np.zeros((block - len(part), *part.shape[1:]), part.dtype)])
     return tf.constant(part)

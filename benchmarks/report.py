@@ -36,6 +36,7 @@ efficiency](label-efficiency.md) has its own page."""
 
 def training() -> str:
     names = {"tfal": "tfal", "keras_fit": "Keras `fit`", "keras_fit_xla": "Keras `fit`, `jit_compile=True`"}
+    names["all"] = 'tfal with `bayesian="all"`'
     rows = [
         row(names[name], f["microseconds_a_step"], f["compile_seconds"], f.get("ratio", 1))
         for name, f in figures("training").items()
@@ -43,9 +44,31 @@ def training() -> str:
     return f"""## Training
 
 `python benchmarks/training.py`: the thesis's BNN with two layers of 100 on Housing, at a batch of 16. Layers, loss
-and optimiser are the same.
+and optimiser are the same in the first three rows, where only the output kernel is Bayesian.
 
 {markdown(["", "µs a step", "compilation (s)", "times tfal's"], rows)}"""
+
+
+def lbfgs() -> str:
+    names = {"tfal": "tfal", "scipy": "SciPy's L-BFGS-B", "tfp": "TFP's, under XLA"}
+    rows = [
+        row(
+            labels,
+            names[name],
+            f["iterations"],
+            1e3 * f["seconds"] / f["iterations"],
+            f["first_call_seconds"] - f["seconds"],
+            f"{f['loss']:.1e}",
+        )
+        for labels, optimisers in figures("lbfgs").items()
+        for name, f in optimisers.items()
+    ]
+    return f"""### L-BFGS
+
+`python benchmarks/lbfgs.py`: up to 1,000 iterations on the satellite's value network, with the same compiled loss and
+from the same weights.
+
+{markdown(["labels", "optimiser", "iterations", "ms an iteration", "compilation (s)", "final loss"], rows)}"""
 
 
 def peers() -> str:
@@ -244,6 +267,7 @@ def page() -> str:
     sections = (
         introduction,
         training,
+        lbfgs,
         peers,
         gpa,
         batch_size,

@@ -43,6 +43,9 @@ def main() -> None:
         timing = harness.measure(lambda peer=peer: peer.fit((x, y), y, BATCH, epochs=30, verbose=0))
         figures[name] = per_step(timing, 30)
         figures[name]["ratio"] = figures[name]["microseconds_a_step"] / figures["tfal"]["microseconds_a_step"]
+    every_layer = BNN((100, 100), learning_rate=1e-4, bayesian="all", standardise=False)
+    figures["all"] = per_step(harness.measure(lambda: every_layer.fit(x, y, 300, BATCH)), 300)
+    figures["all"]["ratio"] = figures["all"]["microseconds_a_step"] / figures["tfal"]["microseconds_a_step"]
     harness.record("training", figures)
 
 

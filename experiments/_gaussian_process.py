@@ -41,12 +41,14 @@ def fitted_values(process: GaussianProcessRegressor) -> dict[str, float]:
     return {"gp_length_scale": values["length_scale"], "gp_noise": values.get("noise_level", 0.0)}
 
 
-def select(x: Array, y: Array, labels: int, n: int, progress: Callable[[int], None] | None = None) -> list[int]:
-    """Pick ``n`` of the rows after the first ``labels``, refitting from the last kernel after each pick."""
+def select(
+    x: Array, y: Array, labels: int, n: int, progress: Callable[[int], None] | None = None, *, afresh: bool = False
+) -> list[int]:
+    """Pick ``n`` of the rows after the first ``labels``. Each refit starts from the last kernel, or ``afresh``."""
     known, kernel = list(range(labels)), None
     for done in range(1, n + 1):
         process = fit(x[known], y[known], kernel)
-        scores, kernel = variance(process, x), process.kernel_
+        scores, kernel = variance(process, x), None if afresh else process.kernel_
         scores[known] = -np.inf
         known.append(int(scores.argmax()))
         if progress:

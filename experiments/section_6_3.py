@@ -310,7 +310,7 @@ TABLES = [
         QUICK,
         plan_regularisation,
         partial(report.show_correlations, down="labels", published=report.TABLE_6_2),
-        partial(report.regularisation_claims, published=report.TABLE_6_2, largest=2),
+        partial(report.regularisation_claims, name="table-6.2"),
         NOTE,
     ),
     Item(
@@ -321,7 +321,7 @@ TABLES = [
         QUICK,
         plan_regularisation,
         partial(report.show_correlations, down="labels", published=report.TABLE_6_3),
-        partial(report.regularisation_claims, published=report.TABLE_6_3, largest=0.2),
+        partial(report.regularisation_claims, name="table-6.3"),
         NOTE,
         learners.APRIL,
     ),

@@ -86,7 +86,7 @@ ITEMS = [
         {"seeds": 1, "epochs_share": 0.05, "n_draws": 1000},
         plan,
         report.show,
-        note="The mean gap is the mean absolute difference between the thesis's cells and our means over {seeds} seeds.",
+        note="A gap is the absolute difference between the thesis's cell and our mean over {seeds} seeds.",
         deviation=APRIL,
     )
 ]

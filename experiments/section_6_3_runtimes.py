@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
+
 import tfal
 from tfal.cli import script
 from tfal.experiments.learners import APRIL, SamplerChoice, Training
@@ -19,6 +21,9 @@ LINES = (
     *(f"{name}:{size}" for name in ("batch_gpa", "fast_batch_gpa", "gpa") for size in (1, 5, 10, 25, 50)),
     "fast_gpa:1",
     "gaussian_process:1",
+    "gaussian_process_afresh:1",
+    "rebuilding_gpa:1",
+    "rebuilding_gpa:10",
 )
 
 
@@ -33,6 +38,17 @@ class FewPicks(Setup):
         ("fast_gpa:1", "batch_gpa:1", "batch_gpa:10", "gaussian_process:1", "gpa:1"),
         "sampler:batch size; gpa is our addition",
         choices=LINES,
+    )
+
+
+@dataclass(frozen=True)
+class SlowBaselines(FewPicks):
+    """Figure 6.1, with baselines that reuse nothing from one pick to the next."""
+
+    seeds: int = ours(5)
+    samplers: tuple[str, ...] = ours(
+        ("fast_gpa:1", "batch_gpa:1", "rebuilding_gpa:1", "gaussian_process:1", "gaussian_process_afresh:1"),
+        "sampler:batch size; rebuilding_gpa works as the author's code does",
     )
 
 
@@ -85,6 +101,30 @@ class AirlineLabelledSizes(LabelledSizes):
     dataset: str = thesis("airline")
 
 
+def rebuilding_gpa(
+    model: "tfal.models.Model",
+    rows: Rows,
+    n: int,
+    *,
+    batch_size: int,
+    n_draws: int,
+    noise_variance: float,
+    progress: Callable[[int], None] | None = None,
+) -> list[int]:
+    """Algorithm 3 as the author's code has it: new draws and the pool's whole posterior covariance for each batch."""
+    from tfal.samplers.dense import posterior_covariance
+
+    known, pool = np.arange(rows.labels), np.arange(rows.labels, len(rows.x))
+    for done in range(0, n, batch_size):
+        draws = model.draws(rows.x, n_draws, seed=done)
+        variances = np.diag(posterior_covariance(draws[:, pool], draws[:, known], noise_variance))
+        best = np.argsort(-variances)[: min(batch_size, n - done)]
+        known, pool = np.r_[known, pool[best]], np.delete(pool, best)
+        if progress:
+            progress(done + len(best))
+    return (known[rows.labels :] - rows.labels).tolist()
+
+
 def runtime(
     rows: Rows,
     seed: int,
@@ -104,9 +144,15 @@ def runtime(
     """
     from tfal.experiments import _gaussian_process as gaussian_process
 
-    pool, labelled = pool_and_labelled(training.model.build(seed, start), rows, n_draws, seed)
-    if sampler == "gaussian_process":
-        select: Callable[..., object] = partial(gaussian_process.select, rows.x, rows.y, rows.labels)
+    model = training.model.build(seed, start)
+    pool, labelled = pool_and_labelled(model, rows, n_draws, seed)
+    select: Callable[..., object]
+    if sampler in ("gaussian_process", "gaussian_process_afresh"):
+        select = partial(gaussian_process.select, rows.x, rows.y, rows.labels, afresh=sampler != "gaussian_process")
+    elif sampler == "rebuilding_gpa":
+        select = partial(
+            rebuilding_gpa, model, rows, batch_size=batch_size, n_draws=n_draws, noise_variance=noise_variance
+        )
     else:
         options = SamplerChoice.of(sampler, noise_variance=noise_variance, batch_size=batch_size).sampler_options
         select = partial(getattr(tfal.samplers, sampler), pool, labelled=labelled, **options)
@@ -154,6 +200,11 @@ ITEMS = [
     figure("A.1", "for up to 500 picks", AirlineManyPicks(), "picks", report.many_picks_claims),
     figure("A.2", "by the size of the pool", AirlinePoolSizes(), "pool", BY_POOL),
     figure("A.3", "by the number of labels", AirlineLabelledSizes(), "labels", BY_LABELS),
+    replace(
+        figure("6.1", "with slower baselines", SlowBaselines(), "picks", report.slow_baseline_claims),
+        name="ablation-fig-6.1",
+        section="ablation",
+    ),
 ]
 
 if __name__ == "__main__":

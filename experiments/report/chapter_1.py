@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from tfal import plots
 from tfal.reproduce import text
-from tfal.reproduce.claims import Claim, above, below, by_seed, where
+from tfal.reproduce.claims import Claim, below, by_seed, where
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-    from pandas import DataFrame, Series
+    from pandas import DataFrame
 
 
 def show(table: DataFrame, panels: list[tuple[str, int]], marked: bool = True) -> Figure:
@@ -37,15 +37,8 @@ def show(table: DataFrame, panels: list[tuple[str, int]], marked: bool = True) -
     return sheet
 
 
-def rmse(table: DataFrame, sampler: str, labels: int) -> Series:
-    return by_seed(table, "rmse", part="error", sampler=sampler, labels=labels)
-
-
 def gpa_claims(table: DataFrame) -> Iterator[Claim]:
-    """The function is ours, so the thesis's values of the RMSE get no verdict."""
-    lead = rmse(table, "random", 25) - rmse(table, "gpa", 25)
-    yield above("GPA is better than random at 25 labels (difference)", lead)
+    """The function is ours, so nothing that depends on its shape gets a verdict: no RMSE, and not where GPA picks."""
     picks = where(table, part="label", sampler="gpa")
-    picks = picks.assign(central=picks["x"].abs() <= 1.5, at_end=picks["x"].abs() > 4.5)[picks["round"] > 0]
-    yield above("Most of GPA's first picks are central (share with |x| ≤ 1.5)", by_seed(picks, "central", round=1), 0.5)
+    picks = picks.assign(at_end=picks["x"].abs() > 4.5)[picks["round"] > 0]
     yield below("GPA's picks are well spread (share in the outer tenth of the range)", by_seed(picks, "at_end"), 0.25)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tfal.reproduce import text
-from tfal.reproduce.claims import Claim, above, below, between, by_seed, near, where
+from tfal.reproduce.claims import Claim, above, agreement, below, between, by_seed, near, where
 
 if TYPE_CHECKING:
     from pandas import DataFrame, Series
@@ -48,6 +48,8 @@ TABLE_6_4 = {
     500: (0.67, 0.7, 0.75, 0.76, 0.71, 0.63),
 }
 CORRELATION_TOLERANCE = 0.1
+TABLE_TOLERANCE = 0.1
+"""Of the mean gap. No constant comes this close to any of the four tables."""
 ERROR_TOLERANCE = 0.25
 """Relative to the published error."""
 
@@ -62,7 +64,7 @@ def paired(table: DataFrame, name: str, column: str = "") -> DataFrame:
 
     Table 6.1 is measured by its relative errors. Its correlations are near 1 in most cells, whatever the network.
     """
-    published: Mapping[tuple[object, object], float]
+    published: Mapping[Any, float]
     if name == "table-6.1":
         keys = ["dataset", "n_draws"]
         published = {(data, n): v for data, values in ERRORS_6_1.items() for n, v in zip(COUNTS, values, strict=True)}
@@ -75,10 +77,8 @@ def paired(table: DataFrame, name: str, column: str = "") -> DataFrame:
     return table.assign(cell=table.groupby(keys).ngroup(), published=found, ours=ours).dropna(subset="published")
 
 
-def mean_gap(pairs: DataFrame) -> float:
-    """The mean absolute difference between the published cells and our means over the seeds."""
-    means = pairs.groupby("cell")[["published", "ours"]].mean()
-    return (means["ours"] - means["published"]).abs().mean()
+def whole_table(table: DataFrame, name: str, column: str = "") -> Claim:
+    return agreement("Mean gap to the table's cells", paired(table, name, column), TABLE_TOLERANCE)
 
 
 def show_convergence(table: DataFrame) -> str:
@@ -129,6 +129,7 @@ def cell_claims(
 
 
 def convergence_claims(table: DataFrame) -> Iterator[Claim]:
+    yield whole_table(table, "table-6.1")
     for dataset in ERRORS_6_1:
         for count, error, correlation in zip(COUNTS, ERRORS_6_1[dataset], CORRELATIONS_6_1[dataset], strict=True):
             rows, place = where(table, dataset=dataset, n_draws=count), f"{dataset}, {count} draws"
@@ -154,9 +155,9 @@ def convergence_gain(table: DataFrame) -> Iterator[Claim]:
         )
 
 
-def regularisation_claims(
-    table: DataFrame, published: Mapping[int, Sequence[float]], largest: float
-) -> Iterator[Claim]:
+def regularisation_claims(table: DataFrame, name: str) -> Iterator[Claim]:
+    published, largest = (TABLE_6_2, 2.0) if name == "table-6.2" else (TABLE_6_3, 0.2)
+    yield whole_table(table, name)
     yield from cell_claims(table, published, "labels", LAMBDAS, "labels")
     correlation = partial(by_seed, table, "correlation")
     growth = correlation(noise_variance=LAMBDAS[-1]) - correlation(noise_variance=LAMBDAS[0])
@@ -169,6 +170,7 @@ def regularisation_claims(
 
 
 def process_claims(table: DataFrame) -> Iterator[Claim]:
+    yield whole_table(table, "table-6.4")
     yield from cell_claims(table, TABLE_6_4, "n_draws", GP_LAMBDAS, "draws")
     correlation = partial(by_seed, table, "correlation")
     sample = by_seed(table, "sample_correlation", n_draws=100)

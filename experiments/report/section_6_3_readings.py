@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from tfal.experiments.report.section_6_3 import mean_gap, paired
+from tfal.experiments.report.section_6_3 import whole_table
 from tfal.reproduce import text
 from tfal.reproduce.claims import where
 
@@ -18,13 +18,13 @@ def gaps(rows: DataFrame) -> dict[str, float]:
     """One reading's mean gap for each table and each of that table's own open values."""
     first = where(rows, table="table-6.1").assign(dataset="housing")
     found = {
-        f"6.1, λ = {noise:g}": mean_gap(paired(part, "table-6.1"))
+        f"6.1, λ = {noise:g}": whole_table(part, "table-6.1").mean
         for noise, part in first.groupby("noise_variance", sort=False)
     }
     for number in ("6.2", "6.3"):
-        found[number] = mean_gap(paired(where(rows, table=f"table-{number}"), f"table-{number}"))
+        found[number] = whole_table(where(rows, table=f"table-{number}"), f"table-{number}").mean
     for fit, part in where(rows, table="table-6.4").groupby("process_fit", sort=False):
-        found[f"6.4, process: {fit}"] = mean_gap(paired(part, "table-6.4"))
+        found[f"6.4, process: {fit}"] = whole_table(part, "table-6.4").mean
     return found
 
 

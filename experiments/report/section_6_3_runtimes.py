@@ -43,6 +43,13 @@ def few_picks_claims(table: DataFrame) -> Iterator[Claim]:
     yield above("Batch GPA with batch 10 is slower than Fast GPA (time ratio)", time("batch_gpa:10") / fast, 1)
 
 
+def slow_baseline_claims(table: DataFrame) -> Iterator[Claim]:
+    time = partial(seconds, table, picks=100)
+    for line in ("rebuilding_gpa", "gaussian_process_afresh"):
+        ratio = time(f"{line}:1") / time("fast_gpa:1")
+        yield above(f"{plots.name(line)}, over Fast GPA (time ratio)", ratio, 25, "more than 25")
+
+
 def many_picks_claims(table: DataFrame) -> Iterator[Claim]:
     time = partial(seconds, table, picks=500)
     ratio = time("batch_gpa:10") / time("fast_gpa:1")

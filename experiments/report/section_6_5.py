@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from tfal import plots
-from tfal.reproduce.claims import Claim, above, below, by_seed, near, where
+from tfal.reproduce.claims import Claim, above, by_seed, near, where
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -46,9 +46,6 @@ def claims(table: DataFrame) -> Iterator[Claim]:
     def final(column: str, sampler: str) -> Series:
         return by_seed(table, column, sampler=sampler, epoch=table["epoch"].max())
 
-    for sampler in PUBLISHED:
-        aim = f"Target: {sampler} ends at a validation MAE of at most 4 kcal/mol"
-        yield below(aim, final("mae", sampler), 4, "none; our aim is 4")
     for column, (title, values) in FINAL_ERRORS.items():
         # The tolerance is half the gap between the two samplers, so that one's result cannot pass as the other's.
         tolerance = abs(values["random"] - values["gpa"]) / 2

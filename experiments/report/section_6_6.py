@@ -10,7 +10,7 @@ import numpy as np
 
 from tfal import plots
 from tfal.reproduce import text
-from tfal.reproduce.claims import Claim, above, below, between, by_seed, near, where
+from tfal.reproduce.claims import Claim, above, agreement, below, between, by_seed, near, where
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -154,14 +154,41 @@ def column_claims(title: str, published: Sequence[float], found: Sequence[Series
             yield near(f"{sampler}: {title}, over random's", ratio, measured / ours, abs(ratio - 1) / 2)
 
 
+def whole_table(published: Sequence[Sequence[float]], found: Sequence[Sequence[Series]]) -> Claim:
+    """The mean gap between all ratios to random's value and the thesis's. Both arguments are by column, then method.
+
+    The tolerance is half the gap that would be left if every sampler gave random's results.
+    """
+    import pandas as pd
+
+    random = METHODS.index("random")
+    ratios = [
+        (values[method] / values[random], ours[method] / ours[random])
+        for values, ours in zip(published, found, strict=True)
+        for method in range(len(METHODS))
+        if method != random
+    ]
+    pairs = pd.concat(
+        ours.rename("ours").reset_index().assign(cell=cell, published=ratio)
+        for cell, (ratio, ours) in enumerate(ratios)
+    )
+    tolerance = float(np.mean([abs(ratio - 1) for ratio, _ in ratios])) / 2
+    return agreement("Mean gap to the table's ratios to random selection", pairs.reset_index(drop=True), tolerance)
+
+
 def table_claims(table: DataFrame, number: str) -> Iterator[Claim]:
     table, uniform = where(table, sequence=table["sequence"].iloc[0]), where(table, sequence="uniform")
     if number.startswith("A"):
         ratio = by_seed(last_round(table), "mae") / by_seed(last_round(uniform), "mae")
         yield above("Quasi-random states bring no significant gain (mean MAE over that of uniform ones)", ratio, 0.85)
-    for (column, title), published in zip(FINAL.items(), zip(*PUBLISHED[number], strict=True), strict=False):
-        found = [final(table, sampler, column) for sampler in METHODS]
-        yield from column_claims(title, published, found, 0.5 if "mae" in column else 0.25)
+        fall = by_seed(where(table, round=0), "mae") / by_seed(last_round(table), "mae")
+        yield above("The error falls over the rounds, as with uniform states (first over last MAE)", fall, 2)
+    published = list(zip(*PUBLISHED[number], strict=True))
+    columns = list(FINAL)[: len(published)]
+    found = [[final(table, sampler, column) for sampler in METHODS] for column in columns]
+    yield whole_table(published, found)
+    for column, values, ours in zip(columns, published, found, strict=True):
+        yield from column_claims(FINAL[column], values, ours, 0.5 if "mae" in column else 0.25)
 
 
 def grid_claims(table: DataFrame, samplers: tuple[str, ...]) -> Iterator[Claim]:
@@ -194,9 +221,11 @@ def fixed_claims(table: DataFrame) -> Iterator[Claim]:
 
 
 def pick_claims(table: DataFrame) -> Iterator[Claim]:
-    means = mean_picks(table)
-    for (column, title), published in zip(PICKS.items(), zip(*PUBLISHED_PICKS, strict=True), strict=True):
-        yield from column_claims(title, published, [by_seed(means, column, sampler=name) for name in METHODS], 0.15)
+    means, published = mean_picks(table), list(zip(*PUBLISHED_PICKS, strict=True))
+    found = [[by_seed(means, column, sampler=name) for name in METHODS] for column in PICKS]
+    yield whole_table(published, found)
+    for title, values, ours in zip(PICKS.values(), published, found, strict=True):
+        yield from column_claims(title, values, ours, 0.15)
 
 
 def state_claims(table: DataFrame) -> Iterator[Claim]:

@@ -35,7 +35,9 @@ def test_every_figure_and_table_of_the_thesis_is_an_item_and_every_item_is_store
 def test_the_claims_and_the_report_follow_from_the_stored_numbers():
     stored = report.stored(bundled("results"))
     assert (ROOT / "results/claims.csv").read_text(encoding="utf-8") == report.claims_csv(stored)
-    assert (ROOT / "docs/reproduction.md").read_text(encoding="utf-8") == report.page(stored, bundled("results"))
+    assert (ROOT / "docs/reproduction.md").read_text(encoding="utf-8") == report.page(stored)
+    assert (ROOT / "results/conclusions.csv").read_text(encoding="utf-8") == report.conclusions_csv(stored)
+    assert report.headline(stored) in " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
 
 
 FOLDERS = "from tfal._files import bundled; print(*map(bundled, ('data', 'experiments', 'results')), sep='\\n')"

@@ -77,7 +77,7 @@ class BayesianNetwork(DenseNetwork):
         super().__init__(inputs, outputs, hidden)
         self.every_layer, self.kl_weight = every_layer, kl_weight
         # The layers leave their KL terms to the loss, because the number of labels that divides them keeps growing.
-        options = {"kernel_posterior_tensor_fn": _GivenNoise(), "kernel_divergence_fn": None}
+        options: dict[str, object] = {"kernel_posterior_tensor_fn": _GivenNoise(), "kernel_divergence_fn": None}
         if every_layer:
             options["kernel_posterior_fn"] = large_kernels.posterior
         self.stack = _layers(self.widths, every_layer, prior_std, **options)

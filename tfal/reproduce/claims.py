@@ -12,8 +12,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from tfal.reproduce.text import with_spread
+
 if TYPE_CHECKING:
     from pandas import DataFrame, Series
+
+_ROUNDING = 1e-12
+"""A difference that is only rounding error must not decide a claim."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,11 @@ class Claim:
         return math.sqrt(sum((v - self.mean) ** 2 for v in self.values) / (count - 1)) if count > 1 else math.nan
 
     @property
+    def summary(self) -> str:
+        """The mean and the standard deviation."""
+        return with_spread(self.mean, self.spread)
+
+    @property
     def tolerance(self) -> str:
         if math.isinf(self.low) or math.isinf(self.high):
             return f"above {self.low:.3g}" if math.isinf(self.high) else f"below {self.high:.3g}"
@@ -49,6 +59,7 @@ class Claim:
         if not count:
             return "not run"
         margin = stdtrit(count - 1, 0.95) * self.spread / math.sqrt(count) if count > 1 else 0.0
+        margin = max(margin, _ROUNDING)
         if self.low < self.mean - margin and self.mean + margin < self.high:
             return "reproduced"
         if self.mean + margin <= self.low or self.mean - margin >= self.high:
@@ -74,7 +85,18 @@ def below(text: str, values: Iterable[float], bound: float = 0.0, published: str
     return between(text, published, values, -math.inf, bound)
 
 
-def where(table: DataFrame, **wanted: object) -> DataFrame:
+def agreement(text: str, pairs: DataFrame, tolerance: float) -> Claim:
+    """A whole table as one claim: the mean absolute gap between its cells and our means over the seeds.
+
+    ``pairs`` has the columns ``cell``, ``seed``, ``published`` and ``ours``. Each seed's gaps count in the direction
+    of their cell's mean gap, so the seeds' values average to the mean absolute gap and their spread is its own.
+    """
+    gaps = pairs["ours"] - pairs["published"]
+    too_high = gaps.groupby(pairs["cell"]).transform("mean") >= 0
+    return below(text, gaps.where(too_high, -gaps).groupby(pairs["seed"]).mean(), tolerance, "0")
+
+
+def where(table: DataFrame, /, **wanted: object) -> DataFrame:
     """The rows of a tidy table that have these values."""
     for column, value in wanted.items():
         table = table[table[column] == value]

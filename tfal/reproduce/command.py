@@ -104,9 +104,9 @@ def _comparison(stored: RunRecord | None, yours: RunRecord | None) -> str:
     rows = [["published", "stored", "stored verdict", *(["yours", "your verdict"] if yours else []), "claim"]]
     for claim in shown.item.claims(shown.table):
         old = earlier.get(claim.text)
-        cells = [text.with_spread(old.mean, old.spread), old.verdict] if old else ["", ""]
+        cells = [old.summary, old.verdict] if old else ["", ""]
         if yours:
-            cells += [text.with_spread(claim.mean, claim.spread), claim.verdict if yours.has_verdicts else ""]
+            cells += [claim.summary, claim.verdict if yours.has_verdicts else ""]
         rows.append([claim.published, *(cell or "-" for cell in cells), claim.text])
     devices = ", ".join(sorted({each["device"] for each in shown.manifest["environments"]}))
     lines = [f"{shown.item.name} at {shown.manifest['scale']} scale, computed on {devices}"]

@@ -1,7 +1,7 @@
 """``python -m tfal.reproduce.publish [FOLDER...]``: make finished runs the stored results of a checkout.
 
 Unchanged runs at full or desktop scale are copied to results/, and quick ones give their run times. Then every figure,
-the claims and the report are made again from results/.
+the claims, the conclusions and the report are made again from results/.
 """
 
 import sys
@@ -28,7 +28,8 @@ def publish(folders: list[Path]) -> None:
     pd.Series(times, name="cpu_seconds").sort_index().rename_axis(["item", "scale"]).to_csv(path)
     stored = report.stored(results)
     (results / "claims.csv").write_text(report.claims_csv(stored), encoding="utf-8")
-    (results.parent / "docs" / "reproduction.md").write_text(report.page(stored, results), encoding="utf-8")
+    (results / "conclusions.csv").write_text(report.conclusions_csv(stored), encoding="utf-8")
+    (results.parent / "docs" / "reproduction.md").write_text(report.page(stored), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,92 @@
+"""A verdict can fail: no conclusion is reproduced by a constant, or by results with the samplers swapped."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tfal.experiments.report.conclusions import CONCLUSIONS
+from tfal.reproduce import claims, items
+from tfal.reproduce.conclusions import Conclusion
+from tfal.reproduce.records import RunRecord
+
+# These columns say what a row is about. All other numbers are measurements.
+SETTINGS = {
+    "seed", "labels", "epoch", "round", "step", "picks", "pool", "batch_size", "n_draws", "noise_variance",
+    "fine_tune_epochs", "row", "count", "u", "v", "phi", "theta", "psi",
+}  # fmt: skip
+SWAPS = {
+    "fig-6.2": ("fast_batch_gpa", "batch_gpa"),
+    "fig-6.6": ("gpa", "variance"),
+    "fig-6.9": ("gpa", "random"),
+    "fig-6.14": ("gradient_norm", "random"),
+    "table-6.5": ("gpa", "random"),
+    "table-6.6": ("gpa", "random"),
+    "table-6.7": ("gpa", "random"),
+}
+
+
+def judged(conclusion, change):
+    records = [RunRecord.read(items.catalogue()[name]) for name in conclusion.items]
+    return conclusion.verdict({each.item.name: list(each.item.claims(change(each.table))) for each in records})
+
+
+def constant(table, value):
+    measured = table.select_dtypes("number").columns.difference(SETTINGS)
+    return table.assign(**{name: table[name].where(table[name].isna(), value) for name in measured})
+
+
+def named(conclusion):
+    return conclusion.rests_on[0]
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("conclusion", CONCLUSIONS, ids=named)
+def test_no_constant_reproduces_a_conclusion(conclusion):
+    verdicts = {judged(conclusion, lambda table, v=value: constant(table, v)) for value in (0.003, 0.6, 1.0)}
+    assert verdicts <= {"differs", "inconclusive", "not run"}
+
+
+@pytest.mark.parametrize("conclusion", [each for each in CONCLUSIONS if each.items[0] in SWAPS], ids=named)
+def test_swapped_samplers_do_not_reproduce_a_conclusion(conclusion):
+    one, other = SWAPS[conclusion.items[0]]
+
+    def swapped(table):
+        if "batch_size" in table:  # Only lines with the same batch size can trade places.
+            return table.assign(sampler=table["sampler"].mask(table["batch_size"] == 25, swap(table["sampler"])))
+        return table.assign(sampler=swap(table["sampler"]))
+
+    def swap(names):
+        return names.replace({one: other, other: one})
+
+    assert judged(conclusion, swapped) != "reproduced"
+
+
+@pytest.mark.parametrize("name", ["table-6.2", "table-6.3", "table-6.4"])
+def test_a_correlation_of_one_passes_no_cell(name):
+    record = RunRecord.read(items.catalogue()[name])
+    cells = [c for c in record.item.claims(constant(record.table, 1.0)) if c.text.startswith("Correlation at")]
+    assert {cell.verdict for cell in cells} == {"differs"}
+
+
+@pytest.mark.parametrize("conclusion", CONCLUSIONS, ids=named)
+def test_a_conclusion_names_a_cause_exactly_if_it_is_not_reproduced(conclusion):
+    assert bool(conclusion.cause) == (judged(conclusion, lambda table: table) != "reproduced")
+
+
+def test_a_tables_agreement_is_the_mean_absolute_gap_of_its_means():
+    rng = np.random.default_rng(0)
+    published, ours = rng.normal(size=6), rng.normal(size=(4, 6))
+    rows = [(seed, cell, published[cell], value) for (seed, cell), value in np.ndenumerate(ours)]
+    claim = claims.agreement("a table", pd.DataFrame(rows, columns=["seed", "cell", "published", "ours"]), 0.1)
+    assert len(claim.values) == 4
+    assert claim.mean == pytest.approx(np.abs(ours.mean(axis=0) - published).mean())
+
+
+@pytest.mark.parametrize(
+    ("second", "verdict"), [((1, 1.1), "reproduced"), ((-1, 1), "inconclusive"), ((-1, -1.1), "differs")]
+)
+def test_a_conclusion_is_as_weak_as_its_weakest_claim(second, verdict):
+    found = {"fig": [claims.above("First", (1, 1.1)), claims.above("Second", second)]}
+    assert Conclusion("1", "", "", "", ["fig: First", "fig: Sec"]).verdict(found) == verdict
+    with pytest.raises(ValueError, match="0 claims of fig begin with 'Third'"):
+        Conclusion("1", "", "", "", ["fig: Third"]).verdict(found)

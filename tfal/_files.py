@@ -25,7 +25,8 @@ def bundled(name: Literal["data", "experiments", "results"]) -> Path:
 def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path with the same suffix, which replaces ``path`` once the block ends well.
 
-    A reader sees the old file or the new one, whole, even if the writer is killed.
+    A reader sees the old file or the new one, whole, even if the writer is killed. The system's errors in writing,
+    such as a full disk, are raised with the name of ``path``.
     """
     path = Path(path).resolve()
     if not path.parent.is_dir():
@@ -40,5 +41,14 @@ def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
         with contextlib.suppress(FileNotFoundError):
             shutil.copymode(path, draft)
         draft.replace(path)
+    except OSError as error:
+        # The block may also read other files or the network, and those errors are not about this file.
+        elsewhere = error.filename is not None and draft.name not in str(error.filename)
+        if error.errno is None or elsewhere or isinstance(error, ConnectionError | TimeoutError):
+            raise
+        named = type(error)(f"cannot write {path}: {error.strerror}")
+        named.errno = error.errno
+        raise named from error
     finally:
-        draft.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            draft.unlink()

@@ -27,7 +27,8 @@ from tqdm import tqdm
 
 from tfal import defaults, simulation
 from tfal._files import bundled
-from tfal.tables.problem import Problem, Request, read_problem
+from tfal.tables.problem import Problem, read_problem
+from tfal.tables.request import Request
 from tfal.tables.simulate import split
 from tfal.tables.suggest import MIN_LABELS, first_batch, modelled_batch
 

@@ -6,7 +6,8 @@ import scipy.special
 from tfal import defaults
 from tfal._files import bundled
 from tfal.cli import main
-from tfal.tables.problem import Request, read_problem
+from tfal.tables.problem import read_problem
+from tfal.tables.request import Request
 
 
 @pytest.fixture
@@ -24,6 +25,14 @@ def rows():
         for i in range(24)
     ]
     return [["sample", "temperature", "conc", "solvent", "yield"], *body]
+
+
+@pytest.fixture
+def measured_rows(rows):
+    """The same table with 14 results, which are enough to train on."""
+    for i, row in enumerate(rows[1:15]):
+        row[4] = f"{float(row[1]) / 20 + 9 * float(row[2]) + i % 3:.1f}"
+    return rows
 
 
 @pytest.fixture
@@ -83,13 +92,13 @@ def quick_model(monkeypatch):
 
 @pytest.fixture
 def tfal(capsys):
-    """Run a command in this process, check its exit status, and return what it printed."""
+    """Run a command in this process, check its exit status unless that is None, and return what it printed."""
 
     def run(*arguments, status=0):
         capsys.readouterr()
         found = main([str(argument) for argument in arguments])
         printed = capsys.readouterr()
-        assert found == status, printed.err
+        assert status in (found, None), printed.err
         return printed
 
     return run

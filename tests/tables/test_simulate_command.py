@@ -105,3 +105,13 @@ def test_verdict(ours, words):
         for labels, error in zip((10, 20, 30), curve, strict=True)
     ]
     assert words in verdict(pd.DataFrame(records, columns=["sampler", "seed", "labels", "rmse"]), "lcmd")
+
+
+def test_the_flags_for_reading_serve_a_simulation_too(tfal, quick_model, complete, tmp_path):
+    complete["выход"] = complete.pop("mole_fraction").astype(str).mask(complete.index >= 200, "PENDING")
+    complete["NO"] = complete.index * 37 % 1000
+    complete.to_csv(tmp_path / "t.csv", index=False, encoding="cp1251")
+    flags = ("--encoding", "cp1251", "--unmeasured", "pending", "--numeric", "NO", "--seeds", 1, "--labels", 16)
+    printed = tfal("simulate", tmp_path / "t.csv", "--target", "выход", *flags, "--out", tmp_path)
+    assert "left out 46 rows" in printed.err
+    assert "'NO': number" in printed.err

@@ -1,5 +1,6 @@
 """``tfal suggest`` from the command line to the files it writes."""
 
+import errno
 import gzip
 import io
 import os
@@ -12,7 +13,7 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 
-from tfal._files import bundled
+from tfal._files import atomic, bundled
 from tfal.tables import output
 
 EXAMPLE = bundled("data") / "fullerenes.csv"
@@ -225,3 +226,103 @@ def test_a_misspelt_column_is_refused_before_the_slow_imports():
     done = subprocess.run([sys.executable, "-c", script, EXAMPLE], capture_output=True, text=True)
     assert done.stdout.strip() == "[2, 2] set()"
     assert done.stderr.count("the nearest is 'mole_fraction'") == len(done.stderr.splitlines()) == 2
+
+
+@pytest.mark.parametrize("kind", ["first batch", "regression", "classification"])
+@pytest.mark.parametrize("separate", [False, True])
+def test_running_rows_count_as_pending(tfal, quick_model, measured_rows, save, kind, separate):
+    for i, row in enumerate(measured_rows[1:15]):
+        row[4] = {"first batch": "", "regression": row[4], "classification": "ab"[i % 2]}[kind]
+    rows = [*measured_rows, *([f"1{row[0]}", *row[1:]] for row in measured_rows[1:] if not row[4])]
+    options = ("--target", "yield", "--id", "sample", "-n", 5)
+    path = save(rows)
+    first = parsed(tfal("suggest", path, *options))
+    if separate:
+        started = save([rows[0], *(rows[row - 1] for row in first["row"])], "started.csv")
+        printed = tfal("suggest", started, "--candidates", path, *options)
+    else:
+        printed = tfal("suggest", path, *options, "--exclude", *first["row"])
+    assert "5 rows without a result as running" in printed.err
+    assert not set(parsed(printed)["temperature"]) & set(first["temperature"])
+
+
+def test_picks_keep_their_distance_from_running_rows_unless_those_are_dropped(tfal, quick_model, measured_rows, save):
+    near = [[f"1{a}", str(float(b) + 0.5), *rest] for a, b, *rest in measured_rows[15:]]
+    command = ("suggest", save([*measured_rows, *near]), "--target", "yield", "--id", "sample", "-n", 4)
+    first = parsed(tfal(*command))
+
+    def neighbours(printed):
+        return (cdist(parsed(printed)[["temperature"]], first[["temperature"]]) < 1).sum()
+
+    printed = tfal(*command, "--exclude", *first["row"])
+    assert neighbours(printed) == 0
+    assert "--drop" in printed.err
+    assert neighbours(tfal(*command, "--drop", *first["row"])) >= 3
+
+
+def test_replicates_of_running_rows_come_last(tfal, quick_model, measured_rows, save):
+    path = save([*measured_rows, measured_rows[15]])
+    picks = parsed(tfal("suggest", path, "--target", "yield", "--id", "sample", "--exclude", 16))
+    assert picks["row"].nunique() == 10
+    assert picks["row"].iloc[-1] == 26
+
+
+def test_a_dash_reads_standard_input(tfal, rows, save, monkeypatch):
+    path, options = save(rows), ("--target", "yield")
+    expected = tfal("suggest", path, *options).out
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(path.read_bytes())))
+    printed = tfal("suggest", "-", *options)
+    assert printed.out == expected
+    assert "Read standard input" in printed.err
+    assert "standard input is empty" in tfal("suggest", "-", *options, status=2).err
+    assert "not both" in tfal("suggest", "-", *options, "--candidates", "-", status=2).err
+
+
+def test_the_file_behind_standard_input_is_not_overwritten(python, rows, save):
+    path = save(rows)
+    with path.open() as file:
+        done = python("-m", "tfal", "suggest", "-", "--target", "yield", "-o", path, stdin=file, check=False)
+    assert "never alters" in done.stderr
+
+
+def test_a_table_with_spaces_is_answered_with_tabs(tfal, rows, save):
+    path = save([[cell or "NA" for cell in row] for row in rows], separator="  ")
+    assert list(parsed(tfal("suggest", path, "--target", "yield"), sep="\t"))[-5:] == rows[0]
+
+
+def test_no_character_makes_a_written_workbook_unreadable(tfal, save, read, tmp_path):
+    rows = [["x", "note\uffff", "y"], ["1", "a\uffffb", ""], ["5", "c\ufffe\x0bd", ""]]
+    tfal("suggest", save(rows), "--target", "y", "-o", tmp_path / "out.xlsx")
+    assert sorted(read(tmp_path / "out.xlsx", ["y"]).source.cells["note"]) == ["ab", "cd"]
+
+
+FULL_DISK = """
+import resource, sys, tfal.tables.spread, tfal.tables.workbook
+from tfal.cli import main
+resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
+if sys.argv[-1] == "-":
+    sys.stdout = open("redirected", "w")
+sys.exit(main(sys.argv[1:]))
+"""
+
+
+@pytest.mark.parametrize(("name", "n"), [("out.csv", 9), ("out.xlsx", 2), ("out.xlsx", 200), ("-", 9)])
+def test_a_full_disk_is_one_line_that_names_the_file(python, complete, tmp_path, name, n):
+    pytest.importorskip("resource")
+    path = with_labels(complete, 0, tmp_path / "t.csv")
+    (tmp_path / name).write_text("earlier")
+    done = python("-B", "-c", FULL_DISK, "suggest", path, *TARGET, "-n", n, "-o", name, cwd=tmp_path, check=False)
+    named = "standard output" if name == "-" else tmp_path / name
+    assert done.stderr.splitlines()[-1] == f"tfal: error: cannot write {named}: File too large"
+    assert done.returncode == 2
+    assert "Traceback" not in done.stderr
+    assert (tmp_path / name).read_text() == "earlier"
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_only_the_errors_of_writing_are_laid_at_the_written_file(tmp_path):
+    with pytest.raises(OSError, match="cannot write .*out.csv: No space") as caught, atomic(tmp_path / "out.csv"):
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert caught.value.errno == errno.ENOSPC
+    with pytest.raises(FileNotFoundError, match="absent.csv"), atomic(tmp_path / "out.csv"):
+        (tmp_path / "absent.csv").read_text()

@@ -2,23 +2,16 @@
 
 import numpy as np
 import pytest
+from tables.building import assert_same, table, with_column
 
 from tfal.tables.features import MAX_CATEGORIES
-
-
-def with_column(rows, name, values):
-    return [[*row, str(value)] for row, value in zip(rows, [name, *values], strict=True)]
-
-
-def table(**columns):
-    return [list(columns), *([str(cell) for cell in row] for row in zip(*columns.values(), strict=True))]
 
 
 @pytest.mark.parametrize("word", ["failed", "<0.5", "12 mg", "inf", "1e999", "10³", "1.2.3"])
 @pytest.mark.parametrize("row", [1, 4])
 def test_a_stray_word_in_a_numeric_target_names_its_row(rows, read, word, row):
     rows[row][4] = word
-    with pytest.raises(ValueError, match=f"'{word}' in row {row + 1}.*--exclude.*--task"):
+    with pytest.raises(ValueError, match=f"'{word}' in row {row + 1}.*--exclude"):
         read(rows)
     assert len(read(rows, exclude=[f"yield={word}"]).measured) == 7
 
@@ -39,7 +32,7 @@ def test_a_missing_feature_cell_names_row_and_column(rows, read, capsys):
 
 
 def test_quantities_in_mixed_units_are_not_classes(read):
-    with pytest.raises(ValueError, match="'5 mg' in row 2"):
+    with pytest.raises(ValueError, match="'2 g' in row 3"):
         read(table(x=[1, 5, 3, 9], y=["5 mg", "2 g", "5 mg", ""]), ["y"])
 
 
@@ -158,3 +151,47 @@ def test_one_identifier_for_two_settings_is_refused(save, read):
     candidates = save(table(name=[1, 2, 3], x=[10, 50, 30]), "candidates.csv")
     with pytest.raises(ValueError, match="row 2 of candidates.csv.*other settings"):
         read(table(name=[1, 2], x=[1, 5], y=[3, 4]), ["y"], candidates=candidates, identifier="name")
+
+
+@pytest.mark.parametrize("form", ["{} ± 0.4", "{}+/-0.4 mg", "{}% ± 2%", "{} m2/g", "{} mol L-1", "${}", "{}°C"])
+def test_a_quantity_is_its_number_in_a_target_and_in_a_setting(read, form):
+    x, y = [1.5, 20, 3, 1.5, 7], [12.3, -4, 12.3, 8]
+    rows = table(x=[form.format(v) for v in x], y=[*(form.format(v) for v in y), ""])
+    assert_same(read(rows, ["y"]), read(table(x=x, y=[*y, ""]), ["y"]))
+
+
+def test_zero_needs_no_unit(read):
+    y = [1, 2, 3, 4, ""]
+    assert_same(read(table(x=[0, "5 mM", 0, "2 mM", 0], y=y), ["y"]), read(table(x=[0, 5, 0, 2, 0], y=y), ["y"]))
+
+
+@pytest.mark.parametrize("values", [["10-20", "20-30", "5-10"], ["<1", ">5", "~3"], ["1 h", "2 h", "30 min"]])
+@pytest.mark.parametrize("target", ["x", "y"])
+def test_cells_that_begin_with_numbers_are_never_text_or_classes(read, values, target):
+    with pytest.raises(ValueError, match=r"column 'x' has .* in row \d"):
+        read(table(x=values * 3, y=[1.5, 7, 3] * 3), [target])
+
+
+@pytest.mark.parametrize("names", [["2-propanol", '"1,4-dioxane"', "2-MeTHF"], ["64-17-5", "67-56-1", "7732-18-5"]])
+def test_names_that_begin_with_digits_are_categories(read, names):
+    assert read(table(x=names * 2, y=[1, 2, 3, 4, "", ""]), ["y"]).x.shape[1] == 3
+
+
+def test_ordinary_settings_and_sorted_classes_bring_no_warning(measured_rows, read, capsys):
+    rows = with_column(with_column(measured_rows, "light", [0, 0, 1, 0, 1, 1] * 4), "bar", [1, 5, 10, 5] * 6)
+    read(rows)
+    read(table(x=np.arange(9) ** 2, y=list("aaabbbccc")), ["y"])
+    assert "Warning" not in capsys.readouterr().err
+
+
+def test_a_column_cannot_be_both_numeric_and_categorical(rows, read):
+    with pytest.raises(ValueError, match="'conc' is named twice"):
+        read(rows, numeric=["conc"], categorical=["CONC"])
+    with pytest.raises(ValueError, match="'water' in row 2.*not a number"):
+        read(rows, numeric=["solvent"])
+
+
+def test_which_rows_count_as_running(rows, read):
+    rows[20][1] = ""
+    problem = read(rows, exclude=["2", "12", "21"], drop=["13"])
+    assert problem.source.cells.index[problem.running].tolist() == [12]

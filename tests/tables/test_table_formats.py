@@ -5,38 +5,16 @@ import gzip
 import sys
 import zipfile
 
-import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from tables.building import assert_same, typed, workbook
 
 from tfal.tables import formats
 
 
-def assert_same(problem, expected):
-    np.testing.assert_array_equal(problem.x, expected.x)
-    np.testing.assert_array_equal(problem.targets.values, expected.targets.values)
-    np.testing.assert_array_equal(problem.pool, expected.pool)
-
-
 def each_cell(rows, change):
     return [[change(cell) for cell in row] for row in rows]
-
-
-def workbook(path, **sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(path)
-    return path
-
-
-def typed(rows):
-    body = [[a, float(b), float(c), d, float(e) if e else None] for a, b, c, d, e in rows[1:]]
-    return [rows[0], *body]
 
 
 def test_the_clean_table(rows, read):
@@ -170,7 +148,7 @@ def test_a_formula_gives_its_saved_value_or_an_error(rows, read, tmp_path):
     [
         (b"", "is empty"),
         (b"x,yield\n", "no rows of data"),
-        (b"x yield\n1 2\n", "not a table"),
+        (b"yield\n1\n2\n", "not a table"),
         (b"x,yeild\n1,2\n", "nearest is 'yeild'"),
         (b"x,x,yield\n1,2,3\n", "2 columns are named 'x'"),
         (b"x,yield\n1,2\n3,4,5\n", "row 3: 3 cells"),

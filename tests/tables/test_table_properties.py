@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from tfal.tables.cells import clean, number
 from tfal.tables.output import write_rows
+from tfal.tables.request import Request
 from tfal.tables.table import read_table
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -22,6 +23,10 @@ repeatable = settings(
 )
 floats = st.floats(-1e12, 1e12, allow_subnormal=False)
 texts = st.text(st.sampled_from(list("=+-@'\",;\t\r\n 01.eAé窘")), max_size=8)
+
+
+def table_in(path):
+    return read_table(path, Request(path, ["yield"]), required=["yield"])
 
 
 def as_csv(rows, separator):
@@ -60,14 +65,14 @@ def test_targets_and_row_numbers_survive_any_dialect(read, tmp_path, values, dia
 def test_cells_are_echoed_unchanged_or_protected_and_come_back(tmp_path, notes, separator):
     rows = [["x", "note", "yield"], *([str(i), note, "1"] for i, note in enumerate(notes))]
     (tmp_path / "in.csv").write_bytes(as_csv(rows, separator).encode())
-    table = read_table(tmp_path / "in.csv", ["yield"])
+    table = table_in(tmp_path / "in.csv")
     write_rows(tmp_path / "out.csv", table, np.arange(len(notes)), {}, None)
     with (tmp_path / "out.csv").open(newline="", encoding="utf-8") as file:
         written = [row[1] for row in csv.reader(file, delimiter=separator)][1:]
     for note, cell in zip(notes, written, strict=True):
         assert cell in (note, f"'{note}")
         assert not cell.lstrip().startswith(("=", "@", "+A", "-A"))
-    again = read_table(tmp_path / "out.csv", ["yield"])
+    again = table_in(tmp_path / "out.csv")
     assert list(map(clean, again.cells["note"])) == list(map(clean, notes))
 
 

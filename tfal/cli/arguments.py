@@ -1,34 +1,41 @@
 """Arguments that several commands share."""
 
 import argparse
-from collections.abc import Callable
+import codecs
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tfal.tables.problem import Request
+    from tfal.tables.request import Request
 
 
-def add_table_arguments(parser: argparse.ArgumentParser) -> Any:
+def add_table_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     """Add the table, its target and the options for reading it. Returns the group of those options."""
-    columns: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "COLUMN"}
-    rows: dict[str, Any] = columns | {"metavar": "ROWS"}
-    parser.add_argument("table", type=Path, metavar="TABLE", help="a CSV, TSV, gzipped CSV, xlsx or Parquet file")
+    parser.add_argument(
+        "table",
+        type=Path,
+        metavar="TABLE",
+        help="a CSV, TSV, gzipped CSV, xlsx or Parquet file, or - for standard input",
+    )
     parser.add_argument(
         "--target",
-        **columns,
+        nargs="+",
+        action="extend",
+        metavar="COLUMN",
         required=True,
         help="what is measured: columns of numbers, or one column of classes",
     )
     reading = parser.add_argument_group("reading the table")
     reading.add_argument("--id", metavar="COLUMN", help="the column that names each row; never a feature")
-    reading.add_argument("--ignore", **columns, help="columns not to learn from")
-    reading.add_argument("--categorical", **columns, help="columns whose values are categories, exactly as spelt")
-    reading.add_argument(
-        "--exclude",
-        **rows,
-        help="rows to leave out, such as those running or failed: 7, 10-12 or COLUMN=VALUE",
+    add_list(reading, "--ignore", "COLUMN", "columns not to learn from")
+    add_list(reading, "--categorical", "COLUMN", "columns whose values are categories, exactly as spelt")
+    add_list(reading, "--numeric", "COLUMN", "columns whose values are numbers, to be used as they are")
+    add_list(reading, "--unmeasured", "WORD", "what stands for no result in the table, such as PENDING")
+    add_list(
+        reading, "--exclude", "ROWS", "rows to leave out, such as those running or failed: 7, 10-12 or COLUMN=VALUE"
     )
+    add_list(reading, "--keep", "ROWS", "rows (7, 10-12) or words (NA) that are data, though tfal would skip them")
     reading.add_argument(
         "--task",
         choices=["regression", "classification"],
@@ -42,11 +49,30 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> Any:
         help="the workbook's sheet (default: the one with the target)",
     )
     reading.add_argument("--decimal", choices=["point", "comma"], help="the decimal mark, if the file leaves it open")
+    reading.add_argument(
+        "--encoding",
+        type=_encoding,
+        metavar="NAME",
+        help="of a text file without a byte-order mark, such as cp1251 (default: UTF-8, or else Windows-1252)",
+    )
     return reading
 
 
-def request(args: argparse.Namespace, candidates: Path | None = None) -> "Request":
-    from tfal.tables.problem import Request
+def add_list(group: argparse._ArgumentGroup, flag: str, metavar: str, description: str) -> None:
+    """Add an option that takes several values and may be repeated."""
+    group.add_argument(flag, nargs="+", action="extend", default=[], metavar=metavar, help=description)
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise argparse.ArgumentTypeError(f"unknown encoding {name!r}; examples are utf-8, cp1251 and gbk") from None
+    return codecs.lookup(name).name
+
+
+def request(args: argparse.Namespace, candidates: Path | None = None, drop: Sequence[str] = ()) -> "Request":
+    from tfal.tables.request import Request
 
     return Request(
         args.table,
@@ -54,10 +80,15 @@ def request(args: argparse.Namespace, candidates: Path | None = None) -> "Reques
         identifier=args.id,
         ignore=args.ignore,
         categorical=args.categorical,
+        numeric=args.numeric,
+        unmeasured=args.unmeasured,
         exclude=args.exclude,
+        drop=drop,
+        keep=args.keep,
         task=args.task,
         sheets=args.sheet,
         decimal={"point": ".", "comma": ","}.get(args.decimal),
+        encoding=args.encoding,
         candidates=candidates,
     )
 

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from tfal.cli.arguments import add_table_arguments, at_least, request
+from tfal.cli.arguments import add_list, add_table_arguments, at_least, request
 
 
 def add_parser(subparsers: Any) -> None:
@@ -40,6 +40,9 @@ def add_parser(subparsers: Any) -> None:
         metavar="FILE",
         help="choose among the rows of this file instead; a second --sheet names its sheet",
     )
+    add_list(
+        reading, "--drop", "ROWS", "as --exclude, but these rows never count as running, so picks may lie near them"
+    )
     parser.set_defaults(run=run)
 
 
@@ -47,5 +50,7 @@ def run(args: argparse.Namespace) -> int:
     from tfal.tables.suggest import suggest
 
     output = None if args.output == Path("-") else args.output
-    suggest(request(args, args.candidates), args.n, seed=args.seed, output=output, predictions=args.predictions)
+    suggest(
+        request(args, args.candidates, args.drop), args.n, seed=args.seed, output=output, predictions=args.predictions
+    )
     return 0

@@ -1,5 +1,6 @@
-"""What the text of one cell means: nothing, a number, a date or a word."""
+"""What the text of one cell means: nothing, a number, a quantity, a date or a word."""
 
+import datetime
 import math
 import re
 import unicodedata
@@ -7,7 +8,13 @@ import unicodedata
 MISSING = {"", "na", "n/a", "n.a.", "<na>", "?", "nan", "null", "-", "--"}
 SPREADSHEET_ERROR = re.compile(r"#(N/A|NV|[A-Z/0]+[!?])")
 FORMULA = re.compile(r"=.*[A-Z]\$?\d.*|=[\d\s.,()*/+^-]+")
-WITH_UNIT = re.compile(r"([$€£]?) ?([+-]?[\d.,]*\d(?:[eE][+-]?\d+)?) ?([^\d\s.,+-]\D*)?")
+DURATION = re.compile(r"(?:(\d{1,9}) days?,? )?(\d{1,9}):([0-5]\d)(?::([0-5]\d)([.,]\d+)?)?")
+
+_WITH_UNIT = re.compile(r"([$€£]?) ?([+-]?(?:\d[\d '’]*)?[\d.,]{0,30}\d(?:[eE][+-]?\d+)?) ?([^\d\s.,:+-].*)?")
+_PLUS_MINUS = re.compile(r" ?(?:±|\+/?-) ?")
+_LEADING_NUMBER = re.compile(r"[<>≤≥~≈]?=? ?[$€£]? ?[+-]?[.,]?\d")
+# The digits in 2-propanol, 64-17-5, 2024-001, 7_b and 3f2a9c1e are part of a name.
+_NAME_WITH_DIGITS = re.compile(r"[\d,']+[a-z]?-[a-z(\[]|\d+(-\d+-|-0\d|_)|(?=\d*[a-f])[\da-f]{8}", re.IGNORECASE)
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m|z|utc|[+-]\d\d:?\d\d)?"
@@ -52,6 +59,30 @@ def number(text: str, decimal: str) -> float:
         return math.nan
     value = float(text.translate(_TO_PYTHON[decimal]))
     return value if math.isfinite(value) else math.nan
+
+
+def begins_with_number(text: str) -> bool:
+    return bool(_LEADING_NUMBER.match(text)) and not _NAME_WITH_DIGITS.match(text)
+
+
+def quantity(text: str) -> tuple[str, str]:
+    """The number and the unit in cleaned text such as 55%, 12.3 ± 0.4 m2/g or 1:30:00; or two empty texts."""
+    if match := DURATION.fullmatch(text):
+        days, hours, minutes, seconds = (int(part or 0) for part in match.groups()[:4])
+        minutes += (days * 24 + hours) * 60
+        return (f"{minutes * 60 + seconds}{match[5] or ''}", "s") if match[4] else (str(minutes), "min")
+    parts = [_WITH_UNIT.fullmatch(part) for part in _PLUS_MINUS.split(text, maxsplit=1)] if len(text) < 100 else [None]
+    value, spread = parts[0], parts[-1]
+    if not (value and spread):
+        return "", ""
+    return value[2], value[1] + (value[3] or spread[3] or "")
+
+
+def duration(value: datetime.timedelta) -> str:
+    """A stored duration as a spreadsheet shows it, with hours beyond 24."""
+    minutes, seconds = divmod(round(abs(value.total_seconds()), 6), 60)
+    text = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}".rstrip("0").rstrip(".")
+    return f"-{text}" if value.total_seconds() < 0 else text
 
 
 def marks(text: str) -> str:

@@ -2,17 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from tfal.tables import header
-from tfal.tables.cells import SPREADSHEET_ERROR, WITH_UNIT, clean, is_missing, number
-from tfal.tables.messages import listed, quoted, warn
+from tfal.tables.cells import SPREADSHEET_ERROR, begins_with_number, clean, is_missing, number, quantity
+from tfal.tables.messages import listed, option, quoted, say, warn
+from tfal.tables.request import Request
 from tfal.tables.table import Table
 
 LARGEST = 1e100
+_MARKS = {".": "point", ",": "comma"}
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,9 @@ class Column:
     written: np.ndarray  # cleaned text
     text: np.ndarray  # the same, but empty wherever it stands for no value
     numbers: np.ndarray  # NaN where the cell is no number
-    doubtful: np.ndarray  # numbers such as 1,234 whose decimal mark nothing settles
+    doubtful: np.ndarray  # for a number in doubt, such as 1,234, the decimal marks that the file could have
+    plain: np.ndarray  # cells that are a number and nothing else
+    leading: np.ndarray  # cells that begin with a number
 
     @property
     def filled(self) -> np.ndarray:
@@ -36,21 +40,48 @@ class Column:
         cell, place = quoted(self.written[first[0]]), places(self.tables, first)
         return f"column {quoted(self.name)} has {cell} in {place}{more}"
 
+    def matching(self, value: str) -> np.ndarray:
+        """The cells that are this text, in any letter case, or this number."""
+        codes, distinct = pd.factorize(self.written)
+        same = np.array([text.casefold() == header.key(value) for text in distinct])[codes]
+        return same | (self.numbers == number(clean(value), "."))
+
+    def emptied(self, words: Sequence[str]) -> "Column":
+        """The column with no value wherever it has one of these words."""
+        column = self
+        for hit in map(self.matching, words):
+            empty = {"text": "", "numbers": np.nan, "doubtful": "", "plain": False, "leading": False}
+            column = replace(column, **{name: np.where(hit, no, getattr(column, name)) for name, no in empty.items()})
+        return column
+
+    def strays(self, rows: np.ndarray) -> np.ndarray:
+        return rows & self.filled & np.isnan(self.numbers)
+
+    def stray_words(self, rows: np.ndarray) -> list[str]:
+        """The few texts without a digit that stand among these rows' numbers, if those are all that is wrong."""
+        words = list(pd.unique(self.text[self.strays(rows)]))
+        return words if len(words) <= 5 and not any(letter.isdigit() for letter in "".join(words)) else []
+
+    def meaning(self, rows: np.ndarray) -> str:
+        """How the numbers were read, with an example if their cells hold more than a number."""
+        meaning = f"number in {quoted(self.unit)}" if self.unit else "number"
+        for last in np.flatnonzero(rows & self.filled & ~self.plain)[-1:]:
+            meaning += f", with {quoted(self.text[last])} read as {self.numbers[last]:g} (--categorical keeps the text)"
+        return meaning
+
     def checked_numbers(self, rows: np.ndarray, remedy: str) -> np.ndarray:
         """The numbers, provided that every filled cell among these rows is one beyond doubt."""
-        stray = rows & self.filled & np.isnan(self.numbers)
-        with_unit = [bool(WITH_UNIT.fullmatch(text)) for text in self.text[stray]]
-        if all(with_unit) and stray.sum() > (bare := rows & np.isfinite(self.numbers)).sum() > 0:
+        if (stray := self.strays(rows)).any():
+            others = self.text[rows & np.isfinite(self.numbers)]
+            fault = f"which is not a number like {quoted(others[0])}" if len(others) else "which is not a number"
+            if self.plain[stray][0] and len(others):
+                fault = f"without the unit of the others, such as {quoted(others[0])}"
+            raise ValueError(f"{self.cite(stray)}, {fault}. Correct it, or {remedy}")
+        if (doubtful := rows & (self.doubtful != "")).any():
+            remedy = " or ".join(f"--decimal {_MARKS[mark]}" for mark in self.doubtful[doubtful][0])
             raise ValueError(
-                f"{self.cite(bare)}, without the unit of the others, such as {quoted(self.text[stray][0])}. "
-                "Write or format them all alike"
-            )
-        if stray.any():
-            raise ValueError(f"{self.cite(stray)}, which is not a number like the others. Correct it, or {remedy}")
-        if (rows & self.doubtful).any():
-            raise ValueError(
-                f"{self.cite(rows & self.doubtful)}, where the mark could be for decimals or for thousands. "
-                "Pass --decimal point or --decimal comma"
+                f"{self.cite(doubtful)}, where the mark could be for decimals or for thousands. "
+                f"Correct it, or name the file's decimal mark with {remedy}"
             )
         if (huge := rows & (np.abs(self.numbers) > LARGEST)).any():
             raise ValueError(f"{self.cite(huge)}, beyond the limit of {LARGEST:g}; use its logarithm")
@@ -64,6 +95,11 @@ class Column:
 
     def categories(self, rows: np.ndarray, *, exact: bool) -> np.ndarray:
         """Each cell's category. Unless ``exact``, letter case and a final full stop make no difference."""
+        if words := [word for word in pd.unique(self.written[rows & ~self.filled]) if is_missing(word) and word]:
+            say(
+                f"In column {quoted(self.name)}, {listed(map(quoted, words))} counts as an empty cell; "
+                f"if it is a value, pass {option('--keep', *words)}."
+            )
         spellings: dict[object, Counter[str]] = {}
         keys = {}
         for text, value in dict(zip(self.text, self.numbers, strict=True)).items():
@@ -89,18 +125,20 @@ def places(tables: Sequence[Table], positions: np.ndarray) -> str:
     return " and ".join(parts)
 
 
-def read_column(name: str, tables: Sequence[Table], decimal: str | None) -> Column:
-    """The column is empty in a table that lacks it. ``decimal`` is the user's word on the decimal mark."""
+def read_column(name: str, tables: Sequence[Table], request: Request) -> Column:
+    """The column is empty in a table that lacks it."""
     parts, units = [], []
     for table in tables:
         found = name if table is tables[0] and name in table.headings else counterpart(name, table, tables)
         codes, distinct = pd.factorize(table.cells[found] if found else np.full(len(table.cells), "", dtype=object))
         written = [clean(cell) for cell in distinct]
-        signs = "+" in written  # Beside "+", a "-" is a test's result and not a gap.
-        text = ["" if is_missing(cell) and not (signs and cell == "-") else cell for cell in written]
-        bare, unit = _without_unit(text)
-        numbers, doubtful = _numbers(bare, table, decimal)
-        parts.append([a[codes] for a in (np.array(written, object), np.array(text, object), numbers, doubtful)])
+        values = {*request.keep, *(["-"] if "+" in written else [])}  # Beside "+", a "-" is a test's result.
+        text = ["" if is_missing(cell) and cell not in values else cell for cell in written]
+        plain = np.array([not (np.isnan(number(cell, ".")) and np.isnan(number(cell, ","))) for cell in text])
+        leading = np.array([is_plain or begins_with_number(cell) for cell, is_plain in zip(text, plain, strict=True)])
+        bare, unit = _without_unit(text, plain, leading, np.bincount(codes))
+        arrays = np.array(written, object), np.array(text, object), *_numbers(bare, table, request.decimal)
+        parts.append([array[codes] for array in (*arrays, plain, leading)])
         if unit := unit or table.units.get(found or "", ""):
             units.append(unit)
     if len(set(units)) > 1:
@@ -115,24 +153,28 @@ def counterpart(name: str, table: Table, tables: Sequence[Table]) -> str | None:
     return None if twins and found != name else found
 
 
-def _without_unit(texts: list[str]) -> tuple[list[str], str]:
-    """Numbers without the unit that they all carry, as in 55% or 20 mg; or else the texts as they are."""
-    bare, unit = [], None
-    for text in texts:
-        match = WITH_UNIT.fullmatch(text)
-        if match:
-            this = match[1] + (match[3] or "")
-            if not this or unit not in (None, this):
-                return texts, ""
-            unit = this
-        bare.append(match[2] if match else text)
-    if sum(a != b for a, b in zip(bare, texts, strict=True)) <= sum(map(bool, texts)) / 2:
+def _without_unit(
+    texts: list[str], plain: np.ndarray, leading: np.ndarray, counts: np.ndarray
+) -> tuple[list[str], str]:
+    """Of distinct texts that occur ``counts`` times, the numbers that have the commonest unit, and that unit."""
+    filled = np.array(texts, object) != ""
+    mostly = 2 * counts[leading].sum() >= counts[filled].sum() or 2 * leading.sum() > filled.sum()
+    if not mostly or not (leading & ~plain).any():
         return texts, ""
-    return bare, unit or ""
+    split = [(text, "") if is_plain else quantity(text) for text, is_plain in zip(texts, plain, strict=True)]
+    # Zero is zero in any unit, so it is often written without one.
+    zero = [is_plain and not text.strip("0.,") for text, is_plain in zip(texts, plain, strict=True)]
+    units: Counter[str] = Counter()
+    for (value, unit), count, is_zero in zip(split, counts, zero, strict=True):
+        units[unit] += count if value and not is_zero else 0
+    usual = max(units, key=lambda unit: (units[unit], not unit))
+    return [
+        value if unit == usual or is_zero else "" for (value, unit), is_zero in zip(split, zero, strict=True)
+    ], usual
 
 
 def _numbers(texts: list[str], table: Table, decimal: str | None) -> tuple[np.ndarray, np.ndarray]:
-    """The values under the column's decimal mark, and which of them would differ under a mark as likely."""
+    """The values under the column's decimal mark, and for those in doubt, the marks that could settle it."""
     point = np.array([number(text, ".") for text in texts])
     # In a workbook only text can have a decimal comma; a stored number always comes with a point.
     comma = np.array(
@@ -149,7 +191,7 @@ def _numbers(texts: list[str], table: Table, decimal: str | None) -> tuple[np.nd
         grouped = np.abs(values) > np.abs(otherwise)
         rest = np.abs(values[~grouped & np.isfinite(values)])
         far = np.abs(values) > 30 * rest.max() if rest.size else False
-        return values, grouped & far & (decimal is None)
+        return values, np.where(grouped & far & (decimal is None), mark, "")
     # Nothing shows the mark. Only the one that goes with the separator is taken at face value.
     values, other = (comma, ".") if table.separator == ";" else (point, ",")
-    return values, np.array([other in text for text in texts]) & ~np.isnan(values)
+    return values, np.where(np.array([other in text for text in texts]) & ~np.isnan(values), ".,", "")

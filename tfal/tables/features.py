@@ -2,25 +2,30 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from tfal.tables.cells import DATE, FORMULA
+from tfal.tables.cells import DATE, DURATION, FORMULA
 from tfal.tables.column import Column, places
-from tfal.tables.messages import listed, quoted, warn
+from tfal.tables.messages import listed, option, quoted, say, warn
 
+Kind = Literal["numeric", "categorical"]
 MAX_CATEGORIES = 30
 MAX_DECLARED_CATEGORIES = 200
-COUNTER = "not used, counts the rows (--id names another identifier)"
+COUNTER = "counts the rows"
 _FEWEST_FOR_A_STATUS = 5
 
+_NO_NAME = re.compile(r"\(column \d+\)|unnamed: \d+(\.\d+)*|__index_level_\d+__|level_0|\.\.\.\d+")
 _ID = re.compile(r"(.*[\W_])?(?i:id|uuid|barcode)|.*[a-z]I[Dd]")
 _SERIAL = re.compile(
-    r"(sample|specimen|run|exp|experiment|trial|entry|record|serial|row|rownames|unnamed: 0)?"
+    r"(sample|specimen|run|exp|experiment|trial|entry|record|serial|row|rownames)?"
     r"[ _.-]*(no|nr|num|number|index|idx|#|id)?[._]*"
 )
+_BOOKKEEPING = re.compile(rf"(rep|replicate|status)?{_SERIAL.pattern}")
 
 
 @dataclass(frozen=True)
@@ -28,50 +33,97 @@ class Feature:
     meaning: str  # for the user
     values: np.ndarray | None = None  # [rows], numbers or categories; None if the column is not used
     levels: tuple[str, ...] | None = None  # the categories that get an input of their own
+    declared: bool = False  # whether the user has said what the column holds
 
     @property
     def width(self) -> int:
         return 0 if self.values is None else 1 if self.levels is None else len(self.levels)
 
-    def encode(self, rows: np.ndarray) -> np.ndarray:
-        """Inputs for every row, [rows, width], on a scale that is set by the given ones."""
-        assert self.values is not None
-        if self.levels is not None:
-            return pd.Index(self.levels).get_indexer(self.values)[:, None] == np.arange(self.width)
-        return _tamed(self.values, rows)[:, None]
 
+def understand(column: Column, measured: np.ndarray, pool: np.ndarray, kind: Kind | None, *, counters: bool) -> Feature:
+    """Judge a column by the measured rows and the pool. With ``counters``, 1, 2, 3... is an identifier.
 
-def understand(column: Column, measured: np.ndarray, pool: np.ndarray, *, categorical: bool, counters: bool) -> Feature:
-    """Judge a column by the measured rows and the pool. With ``counters``, 1, 2, 3... is an identifier."""
+    A ``kind`` is the user's word on the column, and then nothing is guessed.
+    """
     rows = measured | pool
     filled = rows & column.filled
     if not filled.any():
         return Feature("not used, empty")
+    numeric = kind == "numeric" if kind else column.leading[filled].mean() >= 0.5
+    if not kind and (reason := _reason_against(column, measured, pool, numeric=numeric, counters=counters)):
+        flag = "--categorical" if column.strays(rows).any() else "--numeric"
+        return Feature(f"not used, {reason} ({flag} uses it)")
+    feature = _numeric(column, rows, bool(kind)) if numeric else _categorical(column, measured, pool, bool(kind))
+    if feature.values is not None:
+        column.warn_of_errors(rows)
+        if doubt := _doubt(column, feature, measured, pool):
+            remedy = "" if kind else f" If it is no setting, pass {option('--ignore', column.name)}."
+            warn(f"column {quoted(column.name)} {doubt}.{remedy}")
+    return feature
+
+
+def _reason_against(column: Column, measured: np.ndarray, pool: np.ndarray, *, numeric: bool, counters: bool) -> str:
+    """Why the column seems to be no setting, if it does."""
+    filled, name = (measured | pool) & column.filled, column.name.casefold()
     if pool.any() and not filled[pool].any():
-        return Feature("not used, empty in every unmeasured row")
-    if not categorical:
-        if column.name.startswith("(column "):
-            return Feature("not used, has no name")
-        distinct = pd.unique(column.text[filled])
-        if _mostly(DATE, distinct) or _serial_dates(column.name, column.numbers[filled]):
-            return Feature("not used, dates (give a duration as a number if time matters)")
-        if _mostly(FORMULA, distinct):
-            warn(f"{column.cite(filled)}, a formula with no value. Save the file in a spreadsheet to use it.")
-            return Feature("not used, formulas")
-        if np.isfinite(column.numbers[filled]).mean() >= 0.5:
-            return _numeric(column, rows, counters)
-        if _identifies(column, filled):
-            return Feature("not used, identifier or free text (--categorical uses it)")
-    return _categorical(column, measured, pool, declared=categorical)
+        return "empty in every unmeasured row"
+    if _NO_NAME.fullmatch(name):
+        return "an index or a column without a name"
+    distinct = pd.unique(column.text[filled])
+    # A spreadsheet's day numbers are above 20,000, and so are dates such as 20240131.
+    day_numbers = re.search(r"(\b|_)(date|datum|timestamp)(\b|_)", name) and (column.numbers[filled] > 20_000).all()
+    if day_numbers or _mostly(DATE, distinct):
+        return "dates"
+    if _mostly(FORMULA, distinct):
+        warn(f"{column.cite(filled)}, a formula with no value. Save the file in a spreadsheet to use it.")
+        return "formulas"
+    numbers = column.numbers[_longer_file(column, np.isfinite(column.numbers))]
+    texts = column.text[_longer_file(column, filled)]
+    count, id_name, serial_name = len(pd.unique(texts)), _ID.fullmatch(column.name), _SERIAL.fullmatch(name)
+    if not column.plain[filled].all() and serial_name and (id_name or count == len(texts) > 1):
+        return "identifier"
+    if not numeric:
+        free = count == len(texts) > 2 or count > max(len(texts) / 2, MAX_CATEGORIES)
+        return "identifier or free text" if free else ""
+    whole = numbers.size > 0 and (numbers % 1 == 0).all()
+    serial = whole and len(np.unique(numbers)) == len(numbers) > 1
+    if (whole and id_name) or (serial and serial_name):
+        return "identifier"
+    if counters and serial and len(numbers) >= 10 and numbers.min() in (0, 1):
+        return COUNTER if (np.diff(numbers) == 1).mean() >= 0.9 or np.ptp(numbers) == len(numbers) - 1 else ""
+    return ""
+
+
+def _doubt(column: Column, feature: Feature, measured: np.ndarray, pool: np.ndarray) -> str:
+    """What the user should know about a column that is used, and that may be bookkeeping."""
+    codes = pd.factorize(np.asarray(feature.values))[0] + 1  # A gap has the code 0.
+    done, waiting = (np.bincount(codes[rows], minlength=codes.max() + 1) for rows in (measured, pool))
+    if done.sum() > 1 and np.count_nonzero(done) == 1:
+        return "is the same in every measured row: its effect can only be guessed"
+    if feature.declared:
+        return ""
+    fewer = min(done.sum(), waiting.sum())
+    if np.count_nonzero(done + waiting) <= 5 and fewer >= 3 and np.minimum(done, waiting).sum() <= fewer / 4:
+        return "mostly tells measured rows from the others, as a status does"
+    if _BOOKKEEPING.fullmatch(column.name.casefold()):
+        return "is named as a counter or a status is"
+    if feature.levels is not None:
+        return ""
+    if _counts_up(column.numbers[_longer_file(column, np.isfinite(column.numbers))]):
+        return "rises in steps of one, as a counter of runs or replicates does"
+    return "is read as durations, not as times of day" if _mostly(DURATION, column.text[column.filled]) else ""
+
+
+def _counts_up(numbers: np.ndarray) -> bool:
+    """Whether whole numbers run as 1, 1, 2, 2, 3, 3 or as 1, 2, 3, 1, 2, 3. A column of two values has to alternate."""
+    steps = np.diff(numbers)
+    if len(numbers) < 6 or (numbers % 1).any() or not (steps == 1).any() or (np.ptp(numbers) < 2 and not steps.all()):
+        return False
+    return bool(((steps == 1) | (numbers[1:] == numbers.min()))[steps != 0].mean() >= 0.9)
 
 
 def _mostly(pattern: re.Pattern[str], texts: np.ndarray) -> bool:
     return bool(np.mean([bool(pattern.fullmatch(text)) for text in texts[:1000]]) > 0.5)
-
-
-def _serial_dates(name: str, numbers: np.ndarray) -> bool:
-    """Whether a column named as a date holds a spreadsheet's day numbers, or later ones such as 20240131."""
-    return bool(re.search(r"(\b|_)(date|datum|timestamp)(\b|_)", name.casefold()) and (numbers > 20_000).all())
 
 
 def _longer_file(column: Column, rows: np.ndarray) -> np.ndarray:
@@ -81,35 +133,24 @@ def _longer_file(column: Column, rows: np.ndarray) -> np.ndarray:
     return max(positions[first], positions[~first], key=len)
 
 
-def _identifies(column: Column, filled: np.ndarray) -> bool:
-    texts = column.text[_longer_file(column, filled)]
-    distinct = len(pd.unique(texts))
-    named = _ID.fullmatch(column.name) and _SERIAL.fullmatch(column.name.casefold())
-    return bool(named) or distinct == len(texts) > 2 or distinct > max(len(texts) / 2, MAX_CATEGORIES)
-
-
-def _numeric(column: Column, rows: np.ndarray, counters: bool) -> Feature:
-    filled, name = rows & column.filled, quoted(column.name)
-    longer = column.numbers[_longer_file(column, np.isfinite(column.numbers))]
-    whole = (longer % 1 == 0).all()
-    serial = whole and len(np.unique(longer)) == len(longer) > 1
-    if (whole and _ID.fullmatch(column.name)) or (serial and _SERIAL.fullmatch(column.name.casefold())):
-        return Feature("not used, identifier (--categorical uses it)")
-    if counters and serial and len(longer) >= 10:
-        rising = (np.diff(longer) == 1).mean() >= 0.9
-        if longer.min() in (0, 1) and (rising or np.ptp(longer) == len(longer) - 1):
-            return Feature(COUNTER)
-        if rising:
-            warn(f"column {name} rises in steps of one and is used as a setting; if it is none, pass --ignore {name}.")
-    values = column.checked_numbers(rows, f"pass --categorical {name} or --ignore {name}")
+def _numeric(column: Column, rows: np.ndarray, declared: bool) -> Feature:
+    filled, name = rows & column.filled, column.name
+    remedies = [] if declared else [f"pass {option('--categorical', name)} or {option('--ignore', name)}"]
+    if words := column.stray_words(rows):
+        remedies.append(f"pass {option('--unmeasured', *words)} if it stands for no value")
+    values = column.checked_numbers(rows, ", or ".join(remedies) or "do not name the column after --numeric")
     if values[filled].min() == values[filled].max():
         return Feature("not used, constant")
-    if (gaps := np.flatnonzero(rows & ~filled)).size:
-        warn(f"column {name} has no value in {places(column.tables, gaps)}; its median stands in.")
-    return Feature("number", values)
+    if (gaps := rows & ~filled).any():
+        remedy = option("--exclude", *(f"{name}={text}" for text in pd.unique(column.written[gaps])))
+        warn(
+            f"column {quoted(name)} has no value in {places(column.tables, np.flatnonzero(gaps))}; "
+            f"its median stands in. To leave such rows out, pass {remedy}."
+        )
+    return Feature(column.meaning(rows), values, declared=declared)
 
 
-def _categorical(column: Column, measured: np.ndarray, pool: np.ndarray, *, declared: bool) -> Feature:
+def _categorical(column: Column, measured: np.ndarray, pool: np.ndarray, declared: bool) -> Feature:
     rows = measured | pool
     values = column.categories(rows, exact=declared)
     counts = Counter(values[rows])
@@ -119,33 +160,60 @@ def _categorical(column: Column, measured: np.ndarray, pool: np.ndarray, *, decl
     waiting, done = set(values[pool]) - {""}, set(values[measured])
     one_status = len(waiting) == 1 or (len(done) == 1 and measured.sum() >= _FEWEST_FOR_A_STATUS)
     if not declared and done and waiting and one_status and not waiting & done:
-        return Feature("not used, only tells measured rows from the others")
+        return Feature("not used, only tells measured rows from the others (--categorical uses it)")
     common = sorted(
         (level for level in counts if declared or counts[level] > 1), key=lambda v: (-counts[v], v.casefold())
     )
     levels = sorted(common[: MAX_DECLARED_CATEGORIES if declared else MAX_CATEGORIES], key=str.casefold)
     if not levels:
         return Feature("not used, identifier or free text (--categorical uses it)")
+    if not declared and len(set(column.text[rows & column.leading])) > 1:
+        warn(
+            f"{column.cite(rows & column.filled & ~column.leading)}, so its numbers are read as categories and "
+            f"lose their order. Write a number for each word, or pass {option('--categorical', column.name)}."
+        )
     if gaps:
         empty = places(column.tables, np.flatnonzero(rows & ~column.filled))
         warn(f"column {quoted(column.name)} has no value in {empty}; that counts as none of its categories.")
-    rare = f"; {len(counts) - len(levels):,} rarer count as one" if len(counts) > len(levels) else ""
-    return Feature(f"category ({listed(map(quoted, levels), 6)}{rare})", values, tuple(levels))
+    meaning = f"category ({listed(map(quoted, levels), 6)})"
+    if rarer := len(counts) - len(levels):
+        meaning += f"; {rarer:,} rarer count as one" + ("" if declared else " (--categorical keeps them apart)")
+    return Feature(meaning, values, tuple(levels), declared)
 
 
-def _tamed(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Standardised values with gaps at the median, and with tails drawn in so that none rules the picks."""
-    known = rows & np.isfinite(values)
+def encode(features: Mapping[str, Feature], rows: np.ndarray) -> np.ndarray:
+    """The model's inputs for every row, [rows, inputs], on a scale that is set by the given ones."""
+    inputs, changed = [], {}
+    for name, feature in features.items():
+        assert feature.values is not None
+        if feature.levels is not None:
+            inputs.append(pd.Index(feature.levels).get_indexer(feature.values)[:, None] == np.arange(feature.width))
+            continue
+        values, changed[name] = _standardised(feature.values, rows, tame=not feature.declared)
+        inputs.append(values[:, None])
+    for change in filter(None, dict.fromkeys(changed.values())):
+        names = [name for name in changed if changed[name] == change]
+        say(f"  {listed(map(quoted, names), 30)}: {change} (--numeric takes it as it is)")
+    return np.hstack(inputs, dtype=np.float32)
+
+
+def _standardised(values: np.ndarray, rows: np.ndarray, *, tame: bool) -> tuple[np.ndarray, str]:
+    """Standardised values with gaps at the median, and what was done to them so that none rules the picks."""
+    known, changes = rows & np.isfinite(values), []
     if not known.any():
-        return np.zeros(len(values))
+        return np.zeros(len(values)), ""
     low, middle, high = np.quantile(values[known], [0.05, 0.5, 0.95])
     # A series such as 0.01, 0.1, 1, 10 is spread evenly by its logarithm, and crowded at one end without.
-    if values[known].min() > 0 and high >= 100 * low and middle - low < (high - low) / 5:
+    if tame and values[known].min() > 0 and high >= 100 * low and middle - low < (high - low) / 5:
         values = np.log(np.where(values > 0, values, np.nan))
         low, middle, high = np.quantile(values[known], [0.05, 0.5, 0.95])
-    spread = (high - low) / 3.3 or np.abs(values[known] - middle).max() / 3
+        changes.append("taken by its logarithm")
+    spread = (tame and (high - low) / 3.3) or np.abs(values[known] - middle).max() / 3
     with np.errstate(all="ignore"):
         z = np.nan_to_num((values - middle) / spread, posinf=1e300, neginf=-1e300)
+    # Untamed values are scaled by their extreme, so that none of the given rows lies beyond 3.
     excess = np.maximum(np.abs(z) - 3, 0)
+    if excess[rows].max() > 1e-9 and len(np.unique(z[rows])) > 2:
+        changes.append("outliers drawn in")
     z = np.clip(z, -3, 3) + np.sign(z) * np.log1p(np.log1p(excess))
-    return (z - z[rows].mean()) / (z[rows].std() or 1)
+    return (z - z[rows].mean()) / (z[rows].std() or 1), ", ".join(changes)

@@ -1,6 +1,5 @@
 """A file as rows of text, whatever its format. Rows come lazily, so a wrong name is refused at once."""
 
-import codecs
 import contextlib
 import csv
 import difflib
@@ -8,25 +7,29 @@ import gzip
 import io
 import itertools
 import re
+import sys
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from bs4.dammit import EncodingDetector, UnicodeDammit
+
+from tfal.tables.cells import duration
+from tfal.tables.messages import listed, quoted, warn
+
 MAX_BYTES = 256 * 2**20
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 30_000_000
 HEAD_ROWS = 100
-SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+STANDARD_INPUT = Path("-")
 
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "UTF-32",
-    codecs.BOM_UTF8: "UTF-8-sig",
-    codecs.BOM_UTF16_LE: "UTF-16",
-    codecs.BOM_UTF16_BE: "UTF-16",
-}
+
+class Continued(str):
+    """The text of a merged cell, in the columns after its first."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Grid:
     byte_order_mark: bool = False  # whether text written for this user needs one to open in Excel
 
 
-def check_size(path: Path, *, size: int = 0, rows: int = 0, columns: int = 0, cells: int = 0) -> None:
+def check_size(source: str, *, size: int = 0, rows: int = 0, columns: int = 0, cells: int = 0) -> None:
     for found, limit, what in (
         (size / 2**20, MAX_BYTES / 2**20, "MiB unpacked"),
         (rows, MAX_ROWS, "rows"),
@@ -49,73 +52,123 @@ def check_size(path: Path, *, size: int = 0, rows: int = 0, columns: int = 0, ce
         (cells, MAX_CELLS, "cells"),
     ):
         if found > limit:
-            raise ValueError(f"{path} is over the limit of {limit:,.0f} {what}; pass a part of it")
+            raise ValueError(f"{source} is over the limit of {limit:,.0f} {what}; pass a part of it")
 
 
-def grids(path: Path) -> list[Grid]:
+def source_name(path: Path) -> str:
+    return "standard input" if path == STANDARD_INPUT else str(path)
+
+
+def grids(path: Path, encoding: str | None) -> list[Grid]:
     """Every reading of the file that could hold the table. The content decides the format, not the name."""
+    source, content = source_name(path), _content(path)
+    if content.startswith(b"\x1f\x8b"):
+        try:
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
+        except (OSError, EOFError, zlib.error) as error:
+            raise ValueError(f"{source} is a damaged gzip file: {error}") from error
+    check_size(source, size=len(content))
+    if not content:
+        raise ValueError(f"{source} is empty")
+    if content.startswith(b"PK\x03\x04"):
+        from tfal.tables.workbook import sheets
+
+        return sheets(source, content)
+    if content.startswith(b"PAR1"):
+        return [_parquet(source, content)]
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ValueError(f"{source} is an old or password-protected Excel file; save it as plain xlsx or CSV")
+    return _text(source, content, encoding)
+
+
+def _content(path: Path) -> bytes:
+    if path == STANDARD_INPUT:
+        return sys.stdin.buffer.read(MAX_BYTES + 1) if sys.stdin else b""
     if not path.exists():
         close = difflib.get_close_matches(path.name, [other.name for other in path.parent.glob("*")], 1)
         raise ValueError(f"there is no file {path}" + "".join(f"; the nearest is {name!r}" for name in close))
     if path.is_dir():
         raise ValueError(f"{path} is a folder, not a table")
+    check_size(str(path), size=path.stat().st_size)
     with path.open("rb") as file:
-        check_size(path, size=path.stat().st_size)
-        content = file.read(MAX_BYTES + 1)
-    if content.startswith(b"\x1f\x8b"):
-        try:
-            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
-        except (OSError, EOFError, zlib.error) as error:
-            raise ValueError(f"{path} is a damaged gzip file: {error}") from error
-    check_size(path, size=len(content))
-    if content.startswith(b"PK\x03\x04"):
-        from tfal.tables.workbook import sheets
-
-        return sheets(path, content)
-    if content.startswith(b"PAR1"):
-        return [_parquet(path, content)]
-    if content.startswith(b"\xd0\xcf\x11\xe0"):
-        raise ValueError(f"{path} is an old or password-protected Excel file; save it as plain xlsx or CSV")
-    return _text(path, content)
+        return file.read(MAX_BYTES + 1)
 
 
-def _decode(path: Path, content: bytes) -> tuple[str, str]:
-    declared = [name for mark, name in _BYTE_ORDER_MARKS.items() if content.startswith(mark)]
-    for encoding in declared[:1] or ["UTF-8", "Windows-1252"]:
-        try:
-            text = content.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if len(re.findall(r"[\x00-\x08\x0e-\x1a]", text[:4096])) <= len(text[:4096]) / 50:
-            return text, encoding
-    raise ValueError(f"{path} is not a table in a known format or encoding; save it as UTF-8 CSV or xlsx")
+def _decode(source: str, content: bytes, named: str | None) -> tuple[str, str, bool]:
+    """The text, its encoding, and whether it had a byte-order mark, which overrules the named encoding."""
+    body, marked = EncodingDetector.strip_byte_order_mark(content)
+    if known := marked or named:
+        text, encoding = body.decode(known, "replace"), known
+    else:
+        decoded = UnicodeDammit(body, ["utf-8", "windows-1252"])
+        text, encoding = decoded.unicode_markup or "", decoded.original_encoding or ""
+    binary = len(re.findall(r"[\x00-\x08\x0e-\x1a]", text[:4096])) > len(text[:4096]) / 50
+    if binary or encoding not in (known, "utf-8", "windows-1252"):
+        raise ValueError(
+            f"{source} is not a table in a known format or encoding. "
+            "Save it as UTF-8 CSV or xlsx, or name its encoding with --encoding, such as utf-16-le or shift_jis"
+        )
+    if known and "\ufffd" in text:
+        lines = (number for number, line in enumerate(text.splitlines(), start=1) if "\ufffd" in line)
+        warn(f"{source} has bytes that are not {known} in line {listed(lines)}; they read as '\ufffd'. Retype them.")
+    if not known and encoding != "utf-8":
+        words = re.finditer(r"\w{0,20}[^\x00-\x7f][^\s,;|\"]{0,20}", text)
+        examples = dict.fromkeys(quoted(word[0]) for word in itertools.islice(words, 4))
+        warn(
+            f"{source} is not valid UTF-8, so it is read as Windows-1252, which gives {listed(examples)}. "
+            "If that is garbled, name the encoding with --encoding, such as cp1251, shift_jis or utf-8."
+        )
+    return text, encoding, bool(marked)
 
 
-def _text(path: Path, content: bytes) -> list[Grid]:
-    text, encoding = _decode(path, content)
-    check_size(path, rows=max(text.count("\n"), text.count("\r")))
+def _text(source: str, content: bytes, encoding: str | None) -> list[Grid]:
+    text, encoding, marked = _decode(source, content, encoding)
+    check_size(source, rows=max(text.count("\n"), text.count("\r")))
     # Excel obeys a first line such as "sep=;" and does not count it as a row.
     hint = re.match(r'"?sep=([,;\t|])"?(\r\n|\r|\n)', text)
     if hint:
         text = text[hint.end() :]
-    found = []
+    found: list[Grid] = []
+    start = text[: 2**20]
     for separator in hint[1] if hint else SEPARATORS:
-        start = text[: 2**20]
         # Spaces after a separator are part of the cell, unless they would hide its opening quote.
-        spaced = f'{separator} "' in start and f'{separator}"' not in start.replace(f'"{separator}"', "")
+        hidden_quotes = f'{separator} "' in start and f'{separator}"' not in start.replace(f'"{separator}"', "")
+        spaced = hidden_quotes or separator == " "
         reader = csv.reader(io.StringIO(start, newline=""), delimiter=separator, skipinitialspace=spaced)
         head: list[list[str]] = []
         # An error only counts if this separator is the right one, and then the full reading names the row.
         with contextlib.suppress(csv.Error):
             head.extend(itertools.islice(reader, HEAD_ROWS))
-        description = f"{encoding.removesuffix('-sig')} text with {SEPARATORS[separator]}"
-        rows = partial(_records, path, text, separator, spaced)
-        found.append(Grid(description, head, rows, separator, byte_order_mark=encoding != "UTF-8"))
+        if separator == " " and not _splits_at_spaces(head, found):
+            continue
+        description = f"{encoding.upper().replace('WINDOWS', 'Windows')} text with {SEPARATORS[separator]}"
+        if _has_row_names(head, start):
+            head[0].insert(0, "")
+            description = f"R's row names, which the header has no cell for, in {description}"
+        rows = partial(_records, source, text, separator, spaced)
+        found.append(Grid(description, head, rows, separator, byte_order_mark=marked or encoding != "utf-8"))
     return found
 
 
-def _records(path: Path, text: str, separator: str, spaced: bool) -> Iterator[list[str]]:
-    check_size(path, cells=text.count(separator))
+def _splits_at_spaces(head: list[list[str]], others: list[Grid]) -> bool:
+    """Whether spaces are the only separator in the first line, and give the next ones as many cells."""
+    if len(head) < 2 or len(head[1]) < len(head[0]):
+        return False
+    return head[0][:1] != [] and all(len(grid.head[0]) < 2 for grid in others if grid.head)
+
+
+def _has_row_names(head: list[list[str]], text: str) -> bool:
+    """R's write.table starts each row with a name, in quotes or counted from 1, that the header has no cell for."""
+    body = [row for row in head[1:] if row]
+    if not body or len(head[0]) < 2 or {len(row) for row in body} != {len(head[0]) + 1}:
+        return False
+    names = [row[0] for row in body]
+    in_quotes = text.startswith('"') and f'\n"{names[0]}"' in text and len(set(names)) == len(names)
+    return any(row[-1].strip() for row in body) and (in_quotes or names == [str(i + 1) for i in range(len(names))])
+
+
+def _records(source: str, text: str, separator: str, spaced: bool) -> Iterator[list[str]]:
+    check_size(source, cells=text.count(separator))
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=spaced, strict=True)
     done = 0
     try:
@@ -123,20 +176,21 @@ def _records(path: Path, text: str, separator: str, spaced: bool) -> Iterator[li
             done += 1
             yield record
     except csv.Error as error:
-        raise ValueError(f"{path}, row {done + 1}: a quotation mark is unmatched or misplaced ({error})") from error
+        raise ValueError(f"{source}, row {done + 1}: a quotation mark is unmatched or misplaced ({error})") from error
 
 
-def _parquet(path: Path, content: bytes) -> Grid:
+def _parquet(source: str, content: bytes) -> Grid:
     try:
         import pyarrow
         import pyarrow.parquet
     except ImportError:
-        raise ValueError(f"{path} is a Parquet file, which needs the extra: pip install 'tfal[parquet]'") from None
+        raise ValueError(f"{source} is a Parquet file, which needs the extra: pip install 'tfal[parquet]'") from None
 
     def texts(column: pyarrow.Array) -> list[str]:
         if pyarrow.types.is_floating(column.type):
             column = column.cast(pyarrow.string())  # the shortest spelling at the column's own precision
-        return ["" if value is None else str(value) for value in column.to_pylist()]
+        spell = duration if pyarrow.types.is_duration(column.type) else str
+        return ["" if value is None else spell(value) for value in column.to_pylist()]
 
     def rows() -> Iterator[list[str]]:
         yield names
@@ -144,16 +198,16 @@ def _parquet(path: Path, content: bytes) -> Grid:
         try:
             for batch in file.iter_batches(1024):
                 size += batch.nbytes
-                check_size(path, size=size)
+                check_size(source, size=size)
                 yield from map(list, zip(*map(texts, batch.columns), strict=True))
         except (pyarrow.ArrowException, OSError) as error:
-            raise ValueError(f"{path} is a damaged Parquet file: {error}") from error
+            raise ValueError(f"{source} is a damaged Parquet file: {error}") from error
 
     try:
         file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
     except (pyarrow.ArrowException, OSError) as error:
-        raise ValueError(f"{path} is a damaged Parquet file: {error}") from error
+        raise ValueError(f"{source} is a damaged Parquet file: {error}") from error
     names, about = file.schema_arrow.names, file.metadata
     size = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
-    check_size(path, size=size, rows=about.num_rows, columns=len(names), cells=about.num_rows * len(names))
+    check_size(source, size=size, rows=about.num_rows, columns=len(names), cells=about.num_rows * len(names))
     return Grid("Parquet", [names], rows)

@@ -1,5 +1,6 @@
 """Tables written for a spreadsheet: in the user's dialect, whole or not at all, with no live formula."""
 
+import contextlib
 import csv
 import gzip
 import io
@@ -15,6 +16,7 @@ import numpy as np
 from tfal._files import atomic
 from tfal.tables import header
 from tfal.tables.cells import marks
+from tfal.tables.formats import STANDARD_INPUT, source_name
 from tfal.tables.table import Table
 
 _UNWRITABLE = {".parquet", ".pq", ".xls", ".xlsm", ".ods"}
@@ -27,7 +29,9 @@ def check_destinations(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
     for position, path in enumerate(outputs):
         for other in inputs:
             if _same(path, other):
-                raise ValueError(f"cannot write {path}: it is the input {other}, which tfal never alters")
+                raise ValueError(
+                    f"cannot write {path}: it is the input ({source_name(other)}), which tfal never alters"
+                )
         if any(_same(path, other) for other in outputs[:position]):
             raise ValueError(f"cannot write two outputs to the one file {path}")
         if path.suffix.lower() in _UNWRITABLE:
@@ -42,7 +46,26 @@ def check_destinations(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
 
 
 def _same(one: Path, other: Path) -> bool:
+    if other == STANDARD_INPUT:
+        try:
+            return os.path.samestat(one.stat(), os.fstat(0))
+        except OSError:
+            return False
     return one.resolve() == other.resolve() or (one.exists() and other.exists() and one.samefile(other))
+
+
+@contextlib.contextmanager
+def standard_output() -> Iterator[TextIO]:
+    """Standard output as UTF-8. It is flushed at the end, so that a failure is an error like any other."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="")
+    try:
+        yield sys.stdout
+        sys.stdout.flush()
+    except OSError as error:
+        with contextlib.suppress(OSError):  # Python would otherwise try to write the rest as it exits.
+            sys.stdout.close()
+        raise type(error)(f"cannot write standard output: {error.strerror}") from error
 
 
 def write_rows(
@@ -53,7 +76,9 @@ def write_rows(
     decimal: str | None,
 ) -> None:
     """Write tfal's columns and then the table's own cells at these positions; without a path, to stdout."""
-    separator = "\t" if path and path.name.lower().endswith((".tsv", ".tsv.gz")) else table.separator or ","
+    # Spaces as separators cannot show an empty cell.
+    tabs = table.separator == " " or (path and path.name.lower().endswith((".tsv", ".tsv.gz")))
+    separator = "\t" if tabs else table.separator or ","
     decimal = (table.separator and decimal) or table.decimal or ("," if table.separator == ";" else ".")
     theirs = list(table.headings.values())
 
@@ -64,17 +89,16 @@ def write_rows(
             yield [*added, *cells]
 
     if path is None:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", newline="")
-        _write_text(sys.stdout, rows(), separator)
+        with standard_output() as stream:
+            _write_text(stream, rows(), separator)
         return
     with atomic(path) as draft:
         if path.suffix.lower() == ".xlsx":
-            from tfal.tables.workbook import save
+            from tfal.tables import workbook
 
             if len(positions) >= _SHEET_ROWS:
                 raise ValueError(f"cannot write {path}: a sheet holds {_SHEET_ROWS:,} rows; name a .csv file")
-            save(draft, rows(), decimal)
+            draft.write_bytes(workbook.packed(rows(), decimal))
             return
         with draft.open("wb") as raw:
             packed = gzip.GzipFile(path.name, "wb", fileobj=raw) if path.suffix.lower() == ".gz" else raw

@@ -1,38 +1,23 @@
 """From the user's files and options to a learning problem: inputs, targets, measured rows and the pool."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from tfal.tables import header
-from tfal.tables.column import counterpart, places, read_column
-from tfal.tables.exclusion import excluded_rows, repeats
-from tfal.tables.features import COUNTER, Feature, understand
-from tfal.tables.messages import listed, quoted, say, warn
+from tfal.tables.cells import marks
+from tfal.tables.column import Column, counterpart, places, read_column
+from tfal.tables.exclusion import named_rows, repeats, warn_of_summaries
+from tfal.tables.features import COUNTER, Feature, Kind, encode, understand
+from tfal.tables.formats import STANDARD_INPUT, source_name
+from tfal.tables.messages import listed, option, quoted, say, warn
+from tfal.tables.request import Request
 from tfal.tables.table import Table, read_table
-from tfal.tables.targets import Targets, Task, read_targets
+from tfal.tables.targets import Targets, read_targets
 
 MAX_INPUTS = 100_000_000
-
-
-@dataclass(frozen=True)
-class Request:
-    """How to read a table: the options that the commands share."""
-
-    table: Path
-    targets: Sequence[str]
-    identifier: str | None = None
-    ignore: Sequence[str] = ()
-    categorical: Sequence[str] = ()
-    exclude: Sequence[str] = ()
-    task: Task | None = None
-    sheets: Sequence[str] = ()  # the table's, then the candidates'
-    decimal: str | None = None
-    candidates: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -44,10 +29,11 @@ class Problem:
     targets: Targets
     measured: np.ndarray  # positions
     pool: np.ndarray  # positions
+    running: np.ndarray  # positions of the rows that lack a result and are not to be suggested
 
     @property
     def active(self) -> np.ndarray:
-        """The measured rows and then the pool. No other row has a bearing on the model or the picks."""
+        """The measured rows and then the pool. No other row has a bearing on the model."""
         return np.concatenate([self.measured, self.pool])
 
     @cached_property
@@ -65,74 +51,97 @@ def read_problem(request: Request) -> Problem:
     tables, roles = _read_tables(request)
     names = tables[0].names + [n for table in tables[1:] for n in table.names if not counterpart(n, tables[0], tables)]
     own = [name for table in tables for name in table.set_aside if name not in names]
-    roles = {name: role for name, role in roles.items() if not header.lookup(name, own)}
-    resolve = partial(header.resolve, among=names, where=request.table)
-    column = partial(read_column, tables=tables, decimal=request.decimal)
-    categorical = {resolve(name) for name in request.categorical}
+    resolve = partial(header.resolve, among=names, where=source_name(request.table))
+    roles = {resolve(name): role for name, role in roles.items() if not header.lookup(name, own)}
     target_names = list(dict.fromkeys(map(resolve, request.targets)))
-    for name, role in ((resolve(name), role) for name, role in roles.items()):
-        if name in target_names or name in categorical:
+    kinds = _kinds(request, resolve)
+    for name, role in roles.items():
+        if name in target_names or name in kinds:
             raise ValueError(f"column {quoted(name)} is named twice: to be used, and as {role}")
 
-    kept = ~excluded_rows(request.exclude, tables, lambda name: column(resolve(name)))
-    coded = bool(categorical & set(target_names))
-    task = request.task or ("classification" if coded else None)
-    targets = read_targets([column(name) for name in target_names], kept, task, exact=coded)
+    def column(name: str) -> Column:
+        return read_column(resolve(name), tables, request)
+
+    dropped = named_rows("--drop", request.drop, tables, column)
+    kept = ~(dropped | named_rows("--exclude", request.exclude, tables, column))
+    warn_of_summaries(first := column(names[0]), kept)
+    declared = {kinds.get(name) for name in target_names}
+    coded = "categorical" in declared
+    task = request.task or ("classification" if coded else "regression" if "numeric" in declared else None)
+    results = [column(name).emptied(request.unmeasured) for name in target_names]
+    targets = read_targets(results, kept, task, exact=coded)
     known = np.isfinite(targets.values)
     measured, pool = kept & known.all(axis=1), kept & ~known.any(axis=1)
     if (partly := np.flatnonzero(kept & ~measured & ~pool)).size:
         warn(f"only some targets are measured in {places(tables, partly)}: neither trained on nor suggested.")
     in_source = np.arange(len(kept)) >= len(kept) - len(tables[-1].cells)
-    if (running := np.flatnonzero(pool & ~in_source)).size:
-        say(f"No result yet in {places(tables, running)}: neither trained on nor suggested.")
+    if (waiting := np.flatnonzero(pool & ~in_source)).size:
+        say(f"No result yet in {places(tables, waiting)}: neither trained on nor suggested.")
     pool &= in_source
     if not (measured | pool).any():
         raise ValueError("no row is left, neither measured nor to choose from")
+    running = ~(dropped | pool | known.all(axis=1))
 
     def judge(name: str, *, counters: bool) -> Feature:
-        cells = column(name)
-        feature = understand(cells, measured, pool, categorical=name in categorical, counters=counters)
-        if feature.width:
-            cells.warn_of_errors(measured | pool)
-        return feature
+        cells = first if name == first.name else column(name)
+        if (
+            cells.plain.any() and kinds.get(name) != "categorical"
+        ):  # A setting of 0 stays, even if a result of 0 is none.
+            cells = cells.emptied([word for word in request.unmeasured if not marks(word)])
+        return understand(cells, measured, pool, kinds.get(name), counters=counters)
 
-    features = {resolve(name): Feature(f"not used, {role}") for name, role in roles.items()}
+    features = {name: Feature(f"not used, {role}") for name, role in roles.items()}
     free = [name for name in names if name not in features and name not in target_names]
     features |= {name: judge(name, counters=not request.identifier) for name in free}
     if not any(feature.width for feature in features.values()):  # A sweep in steps of one looks like a counter.
-        features |= {name: judge(name, counters=False) for name in free if features[name].meaning == COUNTER}
+        features |= {name: judge(name, counters=False) for name in free if COUNTER in features[name].meaning}
     _describe(targets, {name: features[name] for name in names if name in features})
     # Sorted, so that the order of the columns has no bearing on the picks.
-    used = [features[name] for name in sorted(features, key=lambda n: (n.casefold(), n)) if features[name].width]
-    for name, feature in features.items():
-        if feature.values is not None and measured.sum() > 1 and len(pd.unique(feature.values[measured])) == 1:
-            warn(f"column {quoted(name)} is the same in every measured row: its effect can only be guessed.")
+    used = {name: features[name] for name in sorted(features, key=lambda n: (n.casefold(), n)) if features[name].width}
     if not used:
         raise ValueError("no column is left to predict from; see above how each was understood")
-    if len(kept) * sum(feature.width for feature in used) > MAX_INPUTS:
+    if len(kept) * sum(feature.width for feature in used.values()) > MAX_INPUTS:
         raise ValueError(f"rows times inputs is over the limit of {MAX_INPUTS:,}; drop columns with --ignore")
+    settings = [feature.values for feature in used.values() if feature.values is not None]
+    for values in settings:
+        if values.dtype.kind == "f":  # There is no telling how far a pick is from a row with a setting left out.
+            running &= np.isfinite(values)
 
     if len(tables) > 1:
-        identities = [feature.values for feature in used]
         if request.identifier and all(counterpart(resolve(request.identifier), t, tables) for t in tables):
-            text = column(resolve(request.identifier)).text
-            named = [np.where(text == "", np.arange(len(text)), text)]
-            # A row that was excluded or is still running may have its settings left blank.
-            apart = [np.where(measured | in_source, named[0], np.arange(len(text)))]
-            clash = pool & repeats(apart, in_source) & ~repeats(apart + identities, in_source)
-            if clash.any():
-                raise ValueError(
-                    f"{column(resolve(request.identifier)).cite(clash)}, which in {tables[0].title} names a row with "
-                    "other settings. Give each row its own name, or pass that column to --ignore instead of --id"
-                )
-            identities = [*named]
-        results = [np.where(measured, values, np.nan) for values in targets.values.T]
-        again = (pool & repeats(identities, in_source)) | (measured & repeats(identities + results, in_source))
+            settings = [_identities(column(request.identifier), settings, measured, pool, in_source)]
+        outcomes = [np.where(measured, values, np.nan) for values in targets.values.T]
+        again = (pool & repeats(settings, in_source)) | (measured & repeats(settings + outcomes, in_source))
         if again.any():
             say(f"Already in {tables[0].title}, so left out: {places(tables, np.flatnonzero(again))}.")
         measured, pool = measured & ~again, pool & ~again
-    x = np.hstack([feature.encode(measured | pool) for feature in used], dtype=np.float32)
-    return Problem(tables[-1], x, targets, np.flatnonzero(measured), np.flatnonzero(pool))
+    x = encode(used, measured | pool)
+    return Problem(tables[-1], x, targets, *map(np.flatnonzero, (measured, pool, running)))
+
+
+def _kinds(request: Request, resolve: Callable[[str], str]) -> dict[str, Kind]:
+    """What the user has said that columns hold."""
+    kinds: dict[str, Kind] = dict.fromkeys(map(resolve, request.categorical), "categorical")
+    for name in map(resolve, request.numeric):
+        if kinds.setdefault(name, "numeric") != "numeric":
+            raise ValueError(f"column {quoted(name)} is named twice: after --numeric and after --categorical")
+    return kinds
+
+
+def _identities(
+    names: Column, settings: Sequence[np.ndarray], measured: np.ndarray, pool: np.ndarray, in_source: np.ndarray
+) -> np.ndarray:
+    """What matches a candidate with a row of the table: its name, provided that their settings agree."""
+    unique = np.arange(len(names.text))
+    named = np.where(names.filled, names.text, unique)
+    # A row that was excluded or is still running may have its settings left blank.
+    apart = np.where(measured | in_source, named, unique)
+    if (clash := pool & repeats([apart], in_source) & ~repeats([apart, *settings], in_source)).any():
+        raise ValueError(
+            f"{names.cite(clash)}, which in {names.tables[0].title} names a row with other settings. "
+            f"Give each row its own name, or pass {option('--ignore', names.name)} instead of --id"
+        )
+    return named
 
 
 def _read_tables(request: Request) -> tuple[list[Table], dict[str, str]]:
@@ -143,36 +152,38 @@ def _read_tables(request: Request) -> tuple[list[Table], dict[str, str]]:
     if len(request.sheets) > 1 + bool(request.candidates):
         raise ValueError("--sheet is given once for the table, and once more only for --candidates")
     sheets = [*request.sheets, None, None]
-    options = [*roles, *request.categorical, *(rule.split("=")[0] for rule in request.exclude if "=" in rule)]
+    rules = [rule.split("=")[0] for rule in (*request.exclude, *request.drop) if "=" in rule]
+    options = [*roles, *request.categorical, *request.numeric, *rules]
     if not request.candidates:
-        return [read_table(request.table, [*request.targets, *options], sheet=sheets[0])], roles
-    table = read_table(request.table, request.targets, expected=options, sheet=sheets[0])
-    candidates = read_table(request.candidates, [], expected=table.names, sheet=sheets[1])
-    if candidates.path.samefile(table.path) and candidates.sheet == table.sheet:
+        return [read_table(request.table, request, required=[*request.targets, *options], sheet=sheets[0])], roles
+    paths = {request.table, request.candidates}
+    if paths == {STANDARD_INPUT}:
+        raise ValueError("standard input can hold the table or the candidates, but not both")
+    table = read_table(request.table, request, required=request.targets, expected=options, sheet=sheets[0])
+    candidates = read_table(request.candidates, request, required=[], expected=table.names, sheet=sheets[1])
+    if STANDARD_INPUT not in paths and candidates.path.samefile(table.path) and candidates.sheet == table.sheet:
         advice = "; name their sheet with a second --sheet" if table.sheet else ""
         raise ValueError(f"the candidates are the table itself{advice}")
     if not any(header.lookup(name, candidates.names) for name in table.names):
-        raise ValueError(f"{request.candidates} has none of the columns of {request.table}")
+        raise ValueError(f"{candidates.title} has none of the columns of {table.title}")
     aside = {header.key(name) for name in (*request.targets, *roles)}
     lacking = [n for n in table.names if not header.lookup(n, candidates.names) and header.key(n) not in aside]
     for name in candidates.names:
         if not header.lookup(name, table.names) and header.key(name) not in aside:
             if close := header.nearest(name, lacking, cutoff=0.5):
                 raise ValueError(
-                    f"{request.candidates} has a column {quoted(name)} where {request.table} has "
-                    f"{quoted(close)}. Give them one name, or pass --ignore {quoted(name)}"
+                    f"{candidates.title} has a column {quoted(name)} where {table.title} has "
+                    f"{quoted(close)}. Give them one name, or pass {option('--ignore', name)}"
                 )
-            warn(f"column {quoted(name)} is only in {request.candidates}, so it is not used.")
+            warn(f"column {quoted(name)} is only in {candidates.title}, so it is not used.")
             roles[name] = "only among the candidates"
     return [table, candidates], roles
 
 
 def _describe(targets: Targets, features: dict[str, Feature]) -> None:
-    kind = "number" if targets.classes is None else f"classes ({listed(map(quoted, targets.classes))})"
     meanings: dict[str, list[str]] = {}
-    for name, unit in zip(targets.names, targets.units, strict=True):
-        in_unit = f" in {unit}" if unit and targets.classes is None else ""
-        meanings.setdefault(f"target, {kind}{in_unit}", []).append(name)
+    for name, meaning in zip(targets.names, targets.meanings, strict=True):
+        meanings.setdefault(f"target, {meaning}", []).append(name)
     for name, feature in features.items():
         meanings.setdefault(feature.meaning, []).append(name)
     say("Columns:")

@@ -13,15 +13,18 @@ from tfal import defaults, plots, rules, simulation
 from tfal._files import atomic
 from tfal.tables import header
 from tfal.tables.messages import counted, listed, quoted, say, warn
-from tfal.tables.output import check_destinations
-from tfal.tables.problem import Problem, Request, read_problem
+from tfal.tables.output import check_destinations, standard_output
+from tfal.tables.problem import Problem, read_problem
+from tfal.tables.request import Request
 from tfal.tables.suggest import MIN_LABELS
 from tfal.tables.targets import Targets
 
 ROUNDS = 6
 MIN_SETTINGS = 3 * MIN_LABELS
 _DEFAULT_LABELS = 300
-_SAMPLERS = tuple(name for name in rules.NAMES if name != "infogain")
+_SAMPLERS = tuple(
+    name for name in dict.fromkeys((*rules.names("regression"), *rules.names("classification"))) if name != "infogain"
+)
 """Information gain needs the observation noise, which the default network does not learn."""
 
 
@@ -75,12 +78,12 @@ def simulate(request: Request, samplers: Sequence[str], *, seeds: int, labels: i
     plots.save(
         sheet,
         out / "curves.png",
-        title=f"Active learning on {request.table.name}",
+        title=f"Active learning on {problem.source.title}",
         note=plots.spread_note(curves),
     )
     say(f"Wrote {out / 'curves.csv'} and {out / 'curves.png'}.")
-    for name in others:
-        print(verdict(curves, name))
+    with standard_output() as file:
+        file.writelines(f"{verdict(curves, name)}\n" for name in others)
 
 
 def split(problem: Problem, seed: int) -> tuple[np.ndarray, np.ndarray]:

@@ -9,10 +9,12 @@ import numpy as np
 from tfal import defaults
 from tfal.tables.messages import counted, quoted, say, warn
 from tfal.tables.output import check_destinations, write_rows
-from tfal.tables.problem import Problem, Request, read_problem
+from tfal.tables.problem import Problem, read_problem
+from tfal.tables.request import Request
 from tfal.tables.targets import Targets
 
 if TYPE_CHECKING:
+    from tfal.learner import ActiveLearner
     from tfal.tables.validation import Validation
 
 MIN_LABELS = 10
@@ -36,8 +38,11 @@ def suggest(request: Request, n: int, *, seed: int, output: Path | None, predict
     if not pool and not predictions:
         raise ValueError(
             f"{counted(n, 'row')} asked for, but 0 to choose from ({measured:,} measured). "
-            "Add rows with an empty target, or pass --candidates FILE"
+            "Add rows with an empty target, pass --candidates FILE, or name a word for no result after --unmeasured"
         )
+    if running := len(problem.running):
+        remedy = " Rows named after --drop instead of --exclude have no such effect." if request.exclude else ""
+        say(f"Counted {counted(running, 'row')} without a result as running: the picks keep their distance.{remedy}")
     if n > pool:
         warn(f"{counted(n, 'row')} asked for, but only {pool:,} to choose from.")
     n = min(n, pool)
@@ -89,7 +94,8 @@ def first_batch(problem: Problem, n: int, seed: int) -> Advice:
     blank = dict.fromkeys(_estimate_names(problem.targets), np.full(len(problem.x), np.nan))
     if not n:
         return Advice(np.zeros(0, dtype=int), np.zeros(0), blank)
-    return Advice(*spread_out(problem.x, problem.measured, problem.pool, n, seed), blank)
+    taken = np.concatenate([problem.measured, problem.running])
+    return Advice(*spread_out(problem.x, taken, problem.pool, n, seed), blank)
 
 
 def modelled_batch(problem: Problem, n: int, seed: int) -> Advice:
@@ -97,18 +103,18 @@ def modelled_batch(problem: Problem, n: int, seed: int) -> Advice:
     from tfal.learner import ActiveLearner
     from tfal.tables.validation import cross_validate
 
-    x, targets, active = problem.x, problem.targets, problem.active
+    x, targets = problem.x, problem.targets
     validation = cross_validate(problem, seed)
     _report(validation, targets)
     model, sampler = targets.new_model(seed), defaults.sampler(targets.task)
-    learner = ActiveLearner(model, x[active], sampler=sampler, seed=seed)
+    rows = np.concatenate([problem.active, problem.running])
+    learner = ActiveLearner(model, x[rows], sampler=sampler, seed=seed)
     learner.tell(np.arange(len(problem.measured)), targets.labels(problem.measured))
     learner.fit()
     picks, scores = np.zeros(0, dtype=int), np.zeros(0)
     if n:
         say(f"Selecting {counted(n, 'row')} with the sampler {sampler!r}...")
-        selection = learner.ask(n)
-        picks, scores = active[selection.indices], selection.scores
+        picks, scores = _ask(learner, problem, n)
 
     predicted = model.predict(x).reshape(len(x), -1)
     if targets.classes is None:
@@ -117,6 +123,25 @@ def modelled_batch(problem: Problem, n: int, seed: int) -> Advice:
     else:
         columns = [np.array(targets.classes, dtype=object)[predicted.argmax(axis=1)], predicted.max(axis=1)]
     return Advice(picks, scores, dict(zip(_estimate_names(targets), columns, strict=True)))
+
+
+def _ask(learner: "ActiveLearner", problem: Problem, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """Positions and scores of the picks. Running rows count as labelled inputs, as the learner's pending rows do."""
+    if running := len(problem.running):
+        # Samplers see only the inputs of labelled rows, and the model is not trained again, so any label will do.
+        stand_ins = problem.targets.labels(np.repeat(problem.measured[0], running))
+        learner.tell(len(problem.active) + np.arange(running), stand_ins, trained=True)
+    # Not every sampler looks at the labelled inputs, so replicates of a running row are asked for last.
+    under_way = {row.tobytes() for row in problem.x[problem.running]}
+    repeats = np.array([row.tobytes() in under_way for row in problem.x[problem.pool]])
+    fresh = min(n, int((~repeats).sum()))
+    batches = [
+        learner.ask(count, among=len(problem.measured) + np.flatnonzero(rows))
+        for count, rows in ((fresh, ~repeats), (n - fresh, repeats))
+        if count
+    ]
+    picks = np.concatenate([batch.indices for batch in batches])
+    return problem.active[picks], np.concatenate([batch.scores for batch in batches])
 
 
 def _estimate_names(targets: Targets) -> list[str]:

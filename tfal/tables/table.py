@@ -1,6 +1,6 @@
 """A file as one table: named columns of unchanged cells, without titles, units, totals and blank rows."""
 
-import re
+import itertools
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from tfal.tables import formats, header
+from tfal.tables import formats, header, layout
 from tfal.tables.cells import clean, is_missing, marks
-from tfal.tables.messages import counted, listed, quoted, say, warn
+from tfal.tables.messages import counted, listed, quoted, say, spans, warn
+from tfal.tables.request import Request
 
-_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|mean|average|median|sd|std\.? ?dev\w*|min|max):?")
-_SAMPLE_ROWS = 500
+UNNAMED = "(column "
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Table:
 
     @property
     def title(self) -> str:
-        return self.path.name + (f" [{self.sheet}]" if self.sheet else "")
+        return Path(formats.source_name(self.path)).name + (f" [{self.sheet}]" if self.sheet else "")
 
     def with_columns(self, names: Sequence[str]) -> "Table":
         """The table with an empty column for each of these names that it lacks."""
@@ -44,114 +44,114 @@ class Table:
 
 
 def read_table(
-    path: Path,
-    required: Sequence[str],
-    *,
-    expected: Sequence[str] = (),
-    sheet: str | None = None,
+    path: Path, request: Request, *, required: Sequence[str], expected: Sequence[str] = (), sheet: str | None = None
 ) -> Table:
     """Read the table whose header holds the ``required`` names and as many ``expected`` ones as possible."""
-    grid, top = header.find(path, formats.grids(path), [*required, *expected], sheet)
-    headings = grid.head[top]
-    formats.check_size(path, columns=len(headings))
-    own = header.own_columns(headings)
-    names = [clean(name) for position, name in enumerate(headings) if position not in own and clean(name)]
+    source, grids = formats.source_name(path), formats.grids(path, request.encoding)
+    found = header.find(source, grids, [*required, *expected], sheet, request.kept_rows)
+    grid, spelling = found.grid, dict(enumerate(found.names))
+    formats.check_size(source, columns=len(spelling))
+    used = {header.key(name) for name in (*request.targets, *request.numeric, *request.categorical)}
+    own = [i for i in header.own_columns(found.names) if header.key(spelling[i]) not in used]
+    names = [clean(name) for i, name in spelling.items() if i not in own and clean(name)]
     for name, count in Counter(names).items():
         if count > 1:
-            raise ValueError(f"{path}, row {top + 1}: {count} columns are named {quoted(name)}; rename them")
-    set_aside = [clean(headings[position]) for position in own]
+            raise ValueError(f"{source}, row {found.rows[-1]}: {count} columns are named {quoted(name)}; rename them")
+    set_aside = [clean(spelling[i]) for i in own]
     for name in required:
-        if not header.lookup(name, set_aside):
-            header.resolve(name, names, path)
+        if not (header.lookup(name, set_aside) or name.startswith(UNNAMED)):
+            header.resolve(name, names, source)
 
-    cells, short = _body(path, grid, top)
-    spelling = dict(enumerate(headings))
+    cells, short, lone, repeated = _body(source, found)
     kept = [i for i in cells.columns if i not in own and (clean(spelling.get(i, "")) or any(map(clean, cells[i])))]
-    named = {clean(spelling.get(i, "")) or f"(column {i + 1})": spelling.get(i, "") for i in kept}
-    cells = cells[kept].set_axis(list(named), axis="columns")
-    units = _units(cells)
-    footer = _footer(cells)
-    skipped = [*cells.index[: bool(units)], *footer]
-    cells = cells.drop(index=skipped)
+    named = {clean(spelling.get(i, "")) or f"{UNNAMED}{i + 1})": spelling.get(i, "") for i in kept}
+    cells, units, skipped = _data(cells[kept].set_axis(list(named), axis="columns"), grid, lone, repeated, request)
     if cells.empty:
-        raise ValueError(f"{path} has no rows of data below its header in row {top + 1}")
+        raise ValueError(f"{source} has no rows of data below its header in row {found.rows[-1]}")
 
     decimal = _decimal_mark(cells) if grid.separator else None
     form = grid.description + (" and decimal commas" if decimal == "," else "")
     size = f"{counted(len(cells), 'row')} and {counted(len(named), 'column')}"
-    say(f"Read {path} ({form}): {size}, with the header in row {top + 1}.")
+    place = f"rows {found.rows[0]} and {found.rows[1]}" if len(found.rows) > 1 else f"row {found.rows[0]}"
+    say(f"Read {source} ({form}): {size}, with the header in {place}.")
     if own:
-        say(f"Set aside tfal's own columns: {listed(set_aside)}.")
-    if units:
-        say(f"Row {skipped[0]} holds units, not data: {listed(map(quoted, units.values()))}.")
-    if footer:
-        say(f"Skipped totals or notes below the table: row {listed(footer)}.")
-    if short := [row for row in short if row not in skipped]:
+        say(f"Set aside tfal's own columns: {listed(set_aside)}. If one is yours, name it after --numeric.")
+    held = [used & set(map(header.key, grid.head[row - 1])) for row in found.rows]
+    if held[0] and not held[-1]:
+        skipped = {"part of the header": [found.rows[1]]} | skipped
+    for what, rows in skipped.items():
+        say(f"Skipped row {listed(rows)} as {what}; if that is data, pass --keep {spans(rows)}.")
+    if short := [row for row in short if row in cells.index]:
         warn(f"fewer cells than the header in row {listed(short)}; the last columns count as empty there.")
     return Table(path, grid.sheet, cells, named, set_aside, units, grid.separator, decimal, grid.byte_order_mark)
 
 
-def _body(path: Path, grid: formats.Grid, top: int) -> tuple[pd.DataFrame, list[int]]:
-    """The rows below the header that hold anything, and the numbers of those that end early."""
-    width = widest = len(grid.head[top])
-    last_named = max(i for i, name in enumerate(grid.head[top]) if name.strip())
-    rows, short, seen = {}, [], 0
-    for number, row in enumerate(grid.rows(), start=1):
-        seen += max(len(row), widest)
-        if seen > formats.MAX_CELLS or number > formats.MAX_ROWS:
-            formats.check_size(path, rows=number, cells=seen)
-        if number <= top + 1 or all(is_missing(clean(cell)) for cell in row):
+def _body(source: str, found: header.Header) -> tuple[pd.DataFrame, list[int], set[int], list[int]]:
+    """The filled rows below the header; and those that end early, hold one lone text, or repeat the header."""
+    separator, top = found.grid.separator, found.rows[-1]
+    width = widest = len(found.names)
+    last_named = max(i for i, name in enumerate(found.names) if name.strip())
+    rows: dict[int, list[str]] = {}
+    short, lone, repeated = [], set(), []
+    for number, row in enumerate(found.grid.rows(), start=1):
+        if number > formats.MAX_ROWS or widest * len(rows) > formats.MAX_CELLS:
+            formats.check_size(source, rows=number, cells=widest * len(rows))
+        if number <= top:
             continue
+        texts = (clean(cell) for cell in row if not isinstance(cell, formats.Continued))
+        filled = list(itertools.islice(itertools.filterfalse(is_missing, texts), 2))
+        if not filled:
+            continue
+        if len(filled) == 1 and not marks(filled[0]):
+            lone.add(number)
+        if row == found.grid.head[top - 1]:
+            repeated.append(number)
         while len(row) > width and not row[-1].strip():
             row.pop()
-        if grid.separator and len(row) > width:
+        if separator and len(row) > width:
             raise ValueError(
-                f"{path}, row {number}: {len(row)} cells under a header of {width}; "
-                f"put quotation marks around any cell that contains {grid.separator!r}"
+                f"{source}, row {number}: {len(row)} cells under a header of {width}. Give every column a name, "
+                f"and put quotation marks around any cell that contains {separator!r}"
             )
-        if grid.separator and len(row) <= last_named:
+        if separator and len(row) <= last_named:
             short.append(number)
         widest = max(widest, len(row))
         rows[number] = row
-    formats.check_size(path, columns=widest, cells=widest * len(rows))
+    formats.check_size(source, columns=widest, cells=widest * len(rows))
     padded = [row + [""] * (widest - len(row)) for row in rows.values()]
-    return pd.DataFrame(padded, index=list(rows), columns=range(widest), dtype=object), short
+    return pd.DataFrame(padded, index=list(rows), columns=range(widest), dtype=object), short, lone, repeated
 
 
-def _units(cells: pd.DataFrame) -> dict[str, str]:
-    """The first row, if it holds no number, has words above numbers, and repeats nothing found below."""
-    if len(cells) < 2:
-        return {}
-    first = {str(name): clean(cell) for name, cell in cells.iloc[0].items() if not is_missing(clean(cell))}
-    if any(marks(text) and text != "1" for text in first.values()):
-        return {}
-    above_numbers = False
-    for name, text in first.items():
-        below = [cell for cell in map(clean, cells[name].iloc[1:_SAMPLE_ROWS]) if not is_missing(cell)]
-        if text in below and text != "1":
-            return {}
-        above_numbers |= text != "1" and sum(bool(marks(cell)) for cell in below) > len(below) / 2
-    return {name: text.strip("[]()") for name, text in first.items()} if above_numbers else {}
+def _data(
+    cells: pd.DataFrame, grid: formats.Grid, lone: set[int], repeated: list[int], request: Request
+) -> tuple[pd.DataFrame, dict[str, str], dict[str, list[int]]]:
+    """The rows that are data, the columns' units, and the other rows by what they were taken for."""
+    skipped: dict[str, list[int]] = {}
 
+    def without(rows: Sequence[int], what: str) -> pd.DataFrame:
+        if rows := [row for row in rows if row not in request.kept_rows]:
+            skipped[what] = rows
+        return cells.drop(index=rows) if rows else cells
 
-def _footer(cells: pd.DataFrame) -> list[int]:
-    """The last rows, as far as each is a summary such as "Total", or a lone note below fuller rows."""
-    usual = (cells.iloc[:_SAMPLE_ROWS] != "").sum(axis="columns").median()
-    found: list[int] = []
-    for row in cells.index[:0:-1][:20]:
-        filled = {name: cell for name, cell in cells.loc[row].items() if clean(cell)}
-        name, first = next(iter(filled.items()), (None, ""))
-        note = len(filled) <= 1 and usual > 2 and not marks(clean(first))
-        if not (note or (_SUMMARY.fullmatch(header.key(first)) and (cells[name] == first).sum() == 1)):
-            break
-        found.insert(0, row)
-    return found
+    if cells.empty:
+        return cells, {}, skipped
+    results = [name for target in request.targets if (name := header.lookup(target, list(cells)))]
+    first = cells.index[0]
+    # A lone text in the first column is a heading, even above numbers.
+    no_units = first in request.kept_rows or first in repeated or (first in lone and clean(cells.iloc[0, 0]))
+    if units := {} if no_units else layout.units(cells):
+        cells = without([first], f"units ({listed(map(quoted, units.values()))})")
+    cells = without(repeated, "a repeated header")
+    cells = without(layout.headings(cells, lone, results), "a heading or a note")
+    decimal = (request.decimal or _decimal_mark(cells) or ".") if grid.separator else "."
+    cells = without(layout.summaries(cells, results, decimal), "a summary of the rows above")
+    return cells, units, skipped
 
 
 def _decimal_mark(cells: pd.DataFrame) -> str | None:
     shown = set()
     for name in cells:
-        readings = [marks(text) for text in map(clean, cells[name].iloc[:_SAMPLE_ROWS]) if not is_missing(text)]
+        readings = [marks(text) for text in layout.sample(cells[name])]
         if sum(map(bool, readings)) > len(readings) / 2:
             shown |= set(readings) & {".", ","}
     return shown.pop() if len(shown) == 1 else None

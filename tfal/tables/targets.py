@@ -1,19 +1,21 @@
 """The target columns as numbers to predict, or as classes."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tfal import defaults
-from tfal.tables.cells import FORMULA, WITH_UNIT
+from tfal.tables.cells import FORMULA
 from tfal.tables.column import Column
-from tfal.tables.messages import listed, quoted, warn
+from tfal.tables.messages import listed, option, quoted, warn
+from tfal.tables.request import Task
 
-Task = Literal["regression", "classification"]
 MAX_CLASSES = 100
+_PLACEHOLDER = re.compile(r"tb[acd]|to ?do|pending|planned|running|failed|not \w+ed|[._?x]{2,}|\.", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Targets:
     units: list[str]
     values: np.ndarray  # [rows, targets]: numbers, or positions in classes; NaN where not measured
     classes: list[str] | None
+    meanings: list[str]  # for the user
 
     @property
     def task(self) -> Task:
@@ -44,7 +47,7 @@ def read_targets(columns: Sequence[Column], rows: np.ndarray, task: Task | None,
     words = [column for column in columns if task == "classification" or (not task and _holds_words(column, rows))]
     if not words:
         values = np.column_stack([_numbers(column, rows, settled=bool(task)) for column in columns])
-        return Targets(names, units, values, None)
+        return Targets(names, units, values, None, [column.meaning(rows) for column in columns])
     column = words[0]
     if len(columns) > 1:
         raise ValueError(f"column {quoted(column.name)} holds classes, and such a target must be the only one")
@@ -57,29 +60,53 @@ def read_targets(columns: Sequence[Column], rows: np.ndarray, task: Task | None,
             f"every value in column {quoted(column.name)} is another text, such as {quoted(classes[0])}. "
             "Write plain numbers, or pass --task classification if these are classes"
         )
+    _warn_of_placeholders(column, labels, rows, classes)
     codes = pd.Index(classes, dtype=object).get_indexer(labels)
-    return Targets(names, units, np.where(codes < 0, np.nan, codes)[:, None], classes)
+    meaning = f"classes ({listed(map(quoted, classes))})"
+    return Targets(names, units, np.where(codes < 0, np.nan, codes)[:, None], classes, [meaning])
 
 
 def _holds_words(column: Column, rows: np.ndarray) -> bool:
-    """Whether the target is surely text: no cell is a number, and few look like a quantity or formula."""
+    """Whether the target is surely text: no cell is a number, and few begin with one or are formulas."""
     filled = rows & column.filled
-    if not filled.any() or np.isfinite(column.numbers[filled]).any():
+    if not filled.any() or np.isfinite(column.numbers[filled]).any() or column.leading[filled].mean() > 0.5:
         return False
-    distinct = pd.unique(column.text[filled])
-    return bool(np.mean([bool(WITH_UNIT.fullmatch(t) or FORMULA.fullmatch(t)) for t in distinct]) <= 0.5)
+    return bool(np.mean([bool(FORMULA.fullmatch(text)) for text in pd.unique(column.text[filled])]) <= 0.5)
+
+
+def _warn_of_placeholders(column: Column, labels: np.ndarray, rows: np.ndarray, classes: Sequence[str] = ()) -> None:
+    """Warn of a value that may stand for no result: a class such as TBD, or one that fills the last rows only."""
+    words = [name for name in classes if _PLACEHOLDER.fullmatch(name)]
+    values = labels[rows & column.filled]
+    earlier = values[values != values[-1]] if len(values) else values
+    last_block = 3 <= len(values) - len(earlier) < len(values) and (values[len(earlier) :] == values[-1]).all()
+    # In a table that is sorted by class, the last class has the last rows to itself.
+    if last_block and (not classes or (earlier[1:] != earlier[:-1]).sum() >= len(set(earlier))):
+        words = list(dict.fromkeys([*words, values[-1]]))
+    if words:
+        warn(
+            f"{column.cite(rows & np.isin(labels, words))}, which counts as a result. "
+            f"If it stands for none, pass {option('--unmeasured', *words)}."
+        )
+
+
+def _remedy(column: Column, rows: np.ndarray) -> str:
+    """What to do about cells that are no numbers. Only flags that leave something to choose from are offered."""
+    strays, words = pd.unique(column.text[column.strays(rows)]), column.stray_words(rows)
+    if any(map(FORMULA.fullmatch, strays)):
+        return "open and save the file in a spreadsheet, which stores the formula's value"
+    remedies = [f"pass {option('--unmeasured', *words)} if it stands for no result"] if words else []
+    has_candidates, filled = (rows & ~column.filled).any(), column.text[rows & column.filled]
+    if len(strays) <= 5 and (has_candidates or not words):
+        remedies.append(f"leave such rows out with {option('--exclude', *(f'{column.name}={s}' for s in strays))}")
+    if (has_candidates or not words) and len(set(filled)) <= min(len(filled) / 2, MAX_CLASSES):
+        remedies.append("pass --task classification if the values are classes")
+    return ", or ".join(remedies) or "write every result as a plain number in one unit"
 
 
 def _numbers(column: Column, rows: np.ndarray, *, settled: bool) -> np.ndarray:
-    stray = column.text[rows & column.filled & np.isnan(column.numbers)]
-    word = stray[0] if len(stray) else ""
-    remedy = (
-        "open and save the file in a spreadsheet, which stores the formula's value"
-        if FORMULA.fullmatch(word)
-        else f"leave such rows out with --exclude {quoted(f'{column.name}={word}')}, "
-        "or pass --task classification if the values are classes"
-    )
-    values = column.checked_numbers(rows, remedy)
+    values = column.checked_numbers(rows, _remedy(column, rows))
+    _warn_of_placeholders(column, column.text, rows)
     known = values[rows & column.filled]
     distinct = np.unique(known)
     if not settled and (distinct % 1 == 0).all() and 2 <= len(distinct) <= min(10, len(known) / 3):

@@ -31,6 +31,7 @@ def with_labels(table, count, path, targets=("mole_fraction",)):
     return path
 
 
+@pytest.mark.filterwarnings("ignore:distutils Version classes")  # TFP warns so as it is first imported.
 def test_two_rounds_with_the_default_model(tfal, complete, tmp_path):
     before = EXAMPLE.read_bytes()
     printed = tfal("suggest", EXAMPLE, *TARGET, "-n", 8, "-o", tmp_path / "round1.csv")

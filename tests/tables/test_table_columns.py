@@ -165,7 +165,7 @@ def test_zero_needs_no_unit(read):
     assert_same(read(table(x=[0, "5 mM", 0, "2 mM", 0], y=y), ["y"]), read(table(x=[0, 5, 0, 2, 0], y=y), ["y"]))
 
 
-@pytest.mark.parametrize("values", [["10-20", "20-30", "5-10"], ["<1", ">5", "~3"], ["1 h", "2 h", "30 min"]])
+@pytest.mark.parametrize("values", [["10-20", "20-30", "5-10"], ["1+", "5+x", "~3"], ["1 h", "2 h", "30 min"]])
 @pytest.mark.parametrize("target", ["x", "y"])
 def test_cells_that_begin_with_numbers_are_never_text_or_classes(read, values, target):
     with pytest.raises(ValueError, match=r"column 'x' has .* in row \d"):

@@ -29,6 +29,16 @@ def test_a_last_row_that_equals_a_statistic_is_no_measurement(rows, read, capsys
     assert "--keep 26" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("statistic", [np.median, max])
+def test_a_median_or_an_extreme_needs_a_word_beside_it(rows, read, statistic):
+    assert_same(read([*rows, summary(rows, "итог", statistic, 3)]), read(rows))
+    assert len(read([*rows, summary(rows, "024", statistic, 3)]).measured) == 9
+
+
+def test_the_mean_of_the_results_alone(rows, read):
+    assert_same(read([*rows, ["", "", "", "", summary(rows, "", np.mean)[4]]]), read(rows))
+
+
 def test_a_block_of_summaries_with_decimal_commas_and_a_note(rows, save, read):
     footer = [summary(rows, label, f) for label, f in {**STATISTICS, "kleinste": min, "größte": max}.items()]
     footer += [["VK", "61.0", "40.2", "", "77.1"], ["geprüft am Montag"]]

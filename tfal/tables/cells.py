@@ -12,7 +12,7 @@ DURATION = re.compile(r"(?:(\d{1,9}) days?,? )?(\d{1,9}):([0-5]\d)(?::([0-5]\d)(
 
 _WITH_UNIT = re.compile(r"([$€£]?) ?([+-]?(?:\d[\d '’]*)?[\d.,]{0,30}\d(?:[eE][+-]?\d+)?) ?([^\d\s.,:+-].*)?")
 _PLUS_MINUS = re.compile(r" ?(?:±|\+/?-) ?")
-_LEADING_NUMBER = re.compile(r"[<>≤≥~≈]?=? ?[$€£]? ?[+-]?[.,]?\d")
+_LEADING_NUMBER = re.compile(r"[~≈]? ?[$€£]? ?[+-]?[.,]?\d")
 # The digits in 2-propanol, 64-17-5, 2024-001, 7_b and 3f2a9c1e are part of a name.
 _NAME_WITH_DIGITS = re.compile(r"[\d,']+[a-z]?-[a-z(\[]|\d+(-\d+-|-0\d|_)|(?=\d*[a-f])[\da-f]{8}", re.IGNORECASE)
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -29,7 +30,7 @@ class Column:
     plain: np.ndarray  # cells that are a number and nothing else
     leading: np.ndarray  # cells that begin with a number
 
-    @property
+    @cached_property
     def filled(self) -> np.ndarray:
         return self.text != ""
 
@@ -48,11 +49,12 @@ class Column:
 
     def emptied(self, words: Sequence[str]) -> "Column":
         """The column with no value wherever it has one of these words."""
-        column = self
-        for hit in map(self.matching, words):
-            empty = {"text": "", "numbers": np.nan, "doubtful": "", "plain": False, "leading": False}
-            column = replace(column, **{name: np.where(hit, no, getattr(column, name)) for name, no in empty.items()})
-        return column
+        hit = np.zeros(len(self.text), dtype=bool)
+        for word in words:
+            hit |= self.matching(word)
+        text, doubtful = np.where(hit, "", self.text), np.where(hit, "", self.doubtful)
+        numbers, plain, leading = np.where(hit, np.nan, self.numbers), self.plain & ~hit, self.leading & ~hit
+        return replace(self, text=text, numbers=numbers, doubtful=doubtful, plain=plain, leading=leading)
 
     def strays(self, rows: np.ndarray) -> np.ndarray:
         return rows & self.filled & np.isnan(self.numbers)
@@ -134,10 +136,12 @@ def read_column(name: str, tables: Sequence[Table], request: Request) -> Column:
         written = [clean(cell) for cell in distinct]
         values = {*request.keep, *(["-"] if "+" in written else [])}  # Beside "+", a "-" is a test's result.
         text = ["" if is_missing(cell) and cell not in values else cell for cell in written]
-        plain = np.array([not (np.isnan(number(cell, ".")) and np.isnan(number(cell, ","))) for cell in text])
+        readings = _readings(text, table)
+        plain = np.isfinite(readings).any(axis=0)
         leading = np.array([is_plain or begins_with_number(cell) for cell, is_plain in zip(text, plain, strict=True)])
         bare, unit = _without_unit(text, plain, leading, np.bincount(codes))
-        arrays = np.array(written, object), np.array(text, object), *_numbers(bare, table, request.decimal)
+        readings = readings if bare is text else _readings(bare, table)
+        arrays = np.array(written, object), np.array(text, object), *_numbers(bare, readings, table, request.decimal)
         parts.append([array[codes] for array in (*arrays, plain, leading)])
         if unit := unit or table.units.get(found or "", ""):
             units.append(unit)
@@ -173,25 +177,29 @@ def _without_unit(
     ], usual
 
 
-def _numbers(texts: list[str], table: Table, decimal: str | None) -> tuple[np.ndarray, np.ndarray]:
-    """The values under the column's decimal mark, and for those in doubt, the marks that could settle it."""
-    point = np.array([number(text, ".") for text in texts])
+def _readings(texts: list[str], table: Table) -> np.ndarray:
+    """The numbers under a decimal point and under a decimal comma, [2, texts]."""
+    point = [number(text, ".") for text in texts]
     # In a workbook only text can have a decimal comma; a stored number always comes with a point.
-    comma = np.array(
-        [
-            number(text, ",") if "," in text or (table.separator and "." in text) else value
-            for text, value in zip(texts, point, strict=True)
-        ]
-    )
+    comma = [
+        number(text, ",") if "," in text or (table.separator and "." in text) else value
+        for text, value in zip(texts, point, strict=True)
+    ]
+    return np.array([point, comma])
+
+
+def _numbers(texts: list[str], readings: np.ndarray, table: Table, mark: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """The values under the given mark or else the column's, and for those in doubt, the marks that could settle it."""
+    (point, comma), guessed = readings, mark is None
     lead = int(np.isnan(comma).sum() - np.isnan(point).sum())
-    mark = decimal or ("." if lead > 0 else "," if lead < 0 else table.decimal)
+    mark = mark or ("." if lead > 0 else "," if lead < 0 else table.decimal)
     if mark:
         values, otherwise = (point, comma) if mark == "." else (comma, point)
         # Among 1,412 and 1,489, a 1.512 is more likely typed with the other mark than a thousand times as large.
         grouped = np.abs(values) > np.abs(otherwise)
         rest = np.abs(values[~grouped & np.isfinite(values)])
         far = np.abs(values) > 30 * rest.max() if rest.size else False
-        return values, np.where(grouped & far & (decimal is None), mark, "")
+        return values, np.where(grouped & far & guessed, mark, "")
     # Nothing shows the mark. Only the one that goes with the separator is taken at face value.
     values, other = (comma, ".") if table.separator == ";" else (point, ",")
     return values, np.where(np.array([other in text for text in texts]) & ~np.isnan(values), ".,", "")

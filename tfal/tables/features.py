@@ -106,18 +106,22 @@ def _doubt(column: Column, feature: Feature, measured: np.ndarray, pool: np.ndar
     if np.count_nonzero(done + waiting) <= 5 and fewer >= 3 and np.minimum(done, waiting).sum() <= fewer / 4:
         return "mostly tells measured rows from the others, as a status does"
     if _BOOKKEEPING.fullmatch(column.name.casefold()):
-        return "is named as a counter or a status is"
+        return "has the name of a counter or a status"
     if feature.levels is not None:
         return ""
     if _counts_up(column.numbers[_longer_file(column, np.isfinite(column.numbers))]):
-        return "rises in steps of one, as a counter of runs or replicates does"
+        return "counts in steps of one, as a counter of runs or replicates does"
     return "is read as durations, not as times of day" if _mostly(DURATION, column.text[column.filled]) else ""
 
 
 def _counts_up(numbers: np.ndarray) -> bool:
-    """Whether whole numbers run as 1, 1, 2, 2, 3, 3 or as 1, 2, 3, 1, 2, 3. A column of two values has to alternate."""
-    steps = np.diff(numbers)
-    if len(numbers) < 6 or (numbers % 1).any() or not (steps == 1).any() or (np.ptp(numbers) < 2 and not steps.all()):
+    """Whether whole numbers run as 1, 1, 2, 2, 3, 3 or as 1, 2, 3, 1, 2, 3, or are many such in any order."""
+    if len(numbers) < 6 or (numbers % 1).any():
+        return False
+    steps, distinct = np.diff(numbers), len(np.unique(numbers))
+    if numbers.min() in (0, 1) and np.ptp(numbers) + 1 == distinct >= max(10, len(numbers) / 5):
+        return True
+    if not (steps == 1).any() or (distinct == 2 and not steps.all()):  # Two values count only if they alternate.
         return False
     return bool(((steps == 1) | (numbers[1:] == numbers.min()))[steps != 0].mean() >= 0.9)
 

@@ -63,15 +63,19 @@ def summaries(cells: pd.DataFrame, results: Sequence[str], decimal: str) -> list
     def shown(position: int) -> dict[str, float]:
         return {str(name): x for name, cell in cells.iloc[position].items() if np.isfinite(x := value(cell))}
 
+    @cache
+    def holds_names(name: str) -> bool:
+        """Whether most cells are words of their own, such as the names of compounds, so that none stands out."""
+        texts = sample(cells[name])
+        return len({text for text in texts if not re.search(r"\d", text)}) >= len(texts) / 2
+
     def label(position: int) -> tuple[re.Match[str] | None, bool]:
         """Whether the row's first word is a summary's name, and whether it stands out in its column."""
         for name, cell in cells.iloc[position].items():
             if not is_missing(clean(cell)) and np.isnan(value(cell)):
-                if (cells[name] == cell).sum() > 1:
+                if re.search(r"\d", cell) or (cells[name] == cell).sum() > 1:
                     break
-                others = sample(cells[name])
-                words = {text for text in others if not re.search(r"\d", text)}
-                return SUMMARY_NAME.fullmatch(clean(cell)), len(words) < len(others) / 2 and not re.search(r"\d", cell)
+                return SUMMARY_NAME.fullmatch(clean(cell)), not holds_names(name)
         return None, False
 
     def equal(row: dict[str, float], end: int, statistics: list[Statistic]) -> bool:
@@ -89,13 +93,16 @@ def summaries(cells: pd.DataFrame, results: Sequence[str], decimal: str) -> list
         row, (name, stands_out) = shown(position), label(position)
         if name:
             return bool(name["word"]) or equal(row, position, _STATISTICS)
-        # A design's centre has the mean of each setting, and a short result equals a statistic by chance.
+        # A short result equals a statistic by chance.
         precise = {n: x for n, x in row.items() if n in results and len(_digits(x).as_tuple().digits) > 2}
-        if stands_out and equal(precise, position, _MOMENTS):
+        no_settings = not any(map(clean, cells.iloc[position].drop(list(results))))
+        if (stands_out or no_settings) and equal(precise, position, _MOMENTS):
             return True
+        if stands_out and precise and len(row) > 2:
+            return equal(row, position, _STATISTICS)
         if len(row) < 2 or not (precise or stands_out) or not equal(row, position, _MOMENTS):
             return False
-        # A run mostly has settings that other runs have, too.
+        # A design's centre has the mean of each setting too, but mostly shares those settings with other runs.
         return any((numbers(n) == x).sum() == 1 for n, x in row.items() if n not in results)
 
     for start in range(max(1, len(cells) - _FOOTER_ROWS), len(cells)):

@@ -80,8 +80,8 @@ def _warn_of_placeholders(column: Column, labels: np.ndarray, rows: np.ndarray, 
     values = labels[rows & column.filled]
     earlier = values[values != values[-1]] if len(values) else values
     last_block = 3 <= len(values) - len(earlier) < len(values) and (values[len(earlier) :] == values[-1]).all()
-    # In a table that is sorted by class, the last class has the last rows to itself.
-    if last_block and (not classes or (earlier[1:] != earlier[:-1]).sum() >= len(set(earlier))):
+    # In a sorted table every value has a block of rows to itself, so the last one is nothing special.
+    if last_block and (earlier[1:] != earlier[:-1]).sum() > max(2, len(earlier) / 3):
         words = list(dict.fromkeys([*words, values[-1]]))
     if words:
         warn(
@@ -97,7 +97,7 @@ def _remedy(column: Column, rows: np.ndarray) -> str:
         return "open and save the file in a spreadsheet, which stores the formula's value"
     remedies = [f"pass {option('--unmeasured', *words)} if it stands for no result"] if words else []
     has_candidates, filled = (rows & ~column.filled).any(), column.text[rows & column.filled]
-    if len(strays) <= 5 and (has_candidates or not words):
+    if len(strays) <= 5 and np.isfinite(column.numbers[rows]).any() and (has_candidates or not words):
         remedies.append(f"leave such rows out with {option('--exclude', *(f'{column.name}={s}' for s in strays))}")
     if (has_candidates or not words) and len(set(filled)) <= min(len(filled) / 2, MAX_CLASSES):
         remedies.append("pass --task classification if the values are classes")

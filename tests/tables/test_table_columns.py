@@ -195,3 +195,11 @@ def test_which_rows_count_as_running(rows, read):
     rows[20][1] = ""
     problem = read(rows, exclude=["2", "12", "21"], drop=["13"])
     assert problem.source.cells.index[problem.running].tolist() == [12]
+
+
+def test_two_files_need_one_unit_only_for_numbers_that_are_used(save, read):
+    candidates = save(table(dose=["1 g", "2 g"], x=[2, 7]), "candidates.csv")
+    done = table(dose=["5 mg", "8 mg"], x=[1, 5], y=[3, 4])
+    with pytest.raises(ValueError, match="'dose' is in 'mg' and in 'g'"):
+        read(done, ["y"], candidates=candidates)
+    assert read(done, ["y"], candidates=candidates, ignore=["dose"]).x.shape == (4, 1)

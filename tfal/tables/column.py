@@ -22,13 +22,17 @@ _MARKS = {".": "point", ",": "comma"}
 class Column:
     name: str
     tables: Sequence[Table]
-    unit: str
+    units: list[str]  # more than one if the files disagree
     written: np.ndarray  # cleaned text
     text: np.ndarray  # the same, but empty wherever it stands for no value
     numbers: np.ndarray  # NaN where the cell is no number
     doubtful: np.ndarray  # for a number in doubt, such as 1,234, the decimal marks that the file could have
     plain: np.ndarray  # cells that are a number and nothing else
     leading: np.ndarray  # cells that begin with a number
+
+    @property
+    def unit(self) -> str:
+        return self.units[0] if self.units else ""
 
     @cached_property
     def filled(self) -> np.ndarray:
@@ -73,6 +77,10 @@ class Column:
 
     def checked_numbers(self, rows: np.ndarray, remedy: str) -> np.ndarray:
         """The numbers, provided that every filled cell among these rows is one beyond doubt."""
+        if len(self.units) > 1:
+            raise ValueError(
+                f"column {quoted(self.name)} is in {' and in '.join(map(quoted, self.units))}; use one unit"
+            )
         if (stray := self.strays(rows)).any():
             others = self.text[rows & np.isfinite(self.numbers)]
             fault = f"which is not a number like {quoted(others[0])}" if len(others) else "which is not a number"
@@ -145,9 +153,7 @@ def read_column(name: str, tables: Sequence[Table], request: Request) -> Column:
         parts.append([array[codes] for array in (*arrays, plain, leading)])
         if unit := unit or table.units.get(found or "", ""):
             units.append(unit)
-    if len(set(units)) > 1:
-        raise ValueError(f"column {quoted(name)} is in {' and in '.join(map(quoted, units))}; use one unit")
-    return Column(name, tables, units[0] if units else "", *map(np.concatenate, zip(*parts, strict=True)))
+    return Column(name, tables, list(dict.fromkeys(units)), *map(np.concatenate, zip(*parts, strict=True)))
 
 
 def counterpart(name: str, table: Table, tables: Sequence[Table]) -> str | None:

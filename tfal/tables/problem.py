@@ -64,7 +64,8 @@ def read_problem(request: Request) -> Problem:
 
     dropped = named_rows("--drop", request.drop, tables, column)
     kept = ~(dropped | named_rows("--exclude", request.exclude, tables, column))
-    warn_of_summaries(first := column(names[0]), kept)
+    first = column(names[0])
+    warn_of_summaries(first, kept)
     declared = {kinds.get(name) for name in target_names}
     coded = "categorical" in declared
     task = request.task or ("classification" if coded else "regression" if "numeric" in declared else None)
@@ -84,9 +85,8 @@ def read_problem(request: Request) -> Problem:
 
     def judge(name: str, *, counters: bool) -> Feature:
         cells = first if name == first.name else column(name)
-        if (
-            cells.plain.any() and kinds.get(name) != "categorical"
-        ):  # A setting of 0 stays, even if a result of 0 is none.
+        if cells.plain.any() and kinds.get(name) != "categorical":
+            # A setting of 0 stays a setting, even if a result of 0 stands for none.
             cells = cells.emptied([word for word in request.unmeasured if not marks(word)])
         return understand(cells, measured, pool, kinds.get(name), counters=counters)
 

@@ -1,6 +1,5 @@
 """What the text of one cell means: nothing, a number, a quantity, a date or a word."""
 
-import datetime
 import math
 import re
 import unicodedata
@@ -76,13 +75,6 @@ def quantity(text: str) -> tuple[str, str]:
     if not (value and spread):
         return "", ""
     return value[2], value[1] + (value[3] or spread[3] or "")
-
-
-def duration(value: datetime.timedelta) -> str:
-    """A stored duration as a spreadsheet shows it, with hours beyond 24."""
-    minutes, seconds = divmod(round(abs(value.total_seconds()), 6), 60)
-    text = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}".rstrip("0").rstrip(".")
-    return f"-{text}" if value.total_seconds() < 0 else text
 
 
 def marks(text: str) -> str:

@@ -1,8 +1,9 @@
 """One named column, running through the table and then the candidates, as cleaned text and as numbers."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -26,7 +27,8 @@ class Column:
     written: np.ndarray  # cleaned text
     text: np.ndarray  # the same, but empty wherever it stands for no value
     numbers: np.ndarray  # NaN where the cell is no number
-    doubtful: np.ndarray  # for a number in doubt, such as 1,234, the decimal marks that the file could have
+    grouped: np.ndarray  # numbers such as 1,234 whose mark is read as one for thousands
+    doubtful: np.ndarray  # for such a number in doubt, the decimal marks that the file could have
     plain: np.ndarray  # cells that are a number and nothing else
     leading: np.ndarray  # cells that begin with a number
 
@@ -51,28 +53,21 @@ class Column:
         same = np.array([text.casefold() == header.key(value) for text in distinct])[codes]
         return same | (self.numbers == number(clean(value), "."))
 
-    def emptied(self, words: Sequence[str]) -> "Column":
-        """The column with no value wherever it has one of these words."""
-        hit = np.zeros(len(self.text), dtype=bool)
-        for word in words:
-            hit |= self.matching(word)
-        text, doubtful = np.where(hit, "", self.text), np.where(hit, "", self.doubtful)
-        numbers, plain, leading = np.where(hit, np.nan, self.numbers), self.plain & ~hit, self.leading & ~hit
-        return replace(self, text=text, numbers=numbers, doubtful=doubtful, plain=plain, leading=leading)
-
     def strays(self, rows: np.ndarray) -> np.ndarray:
         return rows & self.filled & np.isnan(self.numbers)
 
-    def stray_words(self, rows: np.ndarray) -> list[str]:
-        """The few texts without a digit that stand among these rows' numbers, if those are all that is wrong."""
-        words = list(pd.unique(self.text[self.strays(rows)]))
-        return words if len(words) <= 5 and not any(letter.isdigit() for letter in "".join(words)) else []
+    def stray_word(self, rows: np.ndarray) -> str | None:
+        """The first cell among these rows that is no number, if it has no digit and so may stand for no value."""
+        first = next(iter(self.text[self.strays(rows)]), None)
+        return first if first and not re.search(r"\d", first) else None
 
     def meaning(self, rows: np.ndarray) -> str:
         """How the numbers were read, with an example if their cells hold more than a number."""
         meaning = f"number in {quoted(self.unit)}" if self.unit else "number"
-        for last in np.flatnonzero(rows & self.filled & ~self.plain)[-1:]:
-            meaning += f", with {quoted(self.text[last])} read as {self.numbers[last]:g} (--categorical keeps the text)"
+        guesses = {"--categorical keeps the text": self.filled & ~self.plain, "--decimal names the mark": self.grouped}
+        for remedy, cells in guesses.items():
+            for last in np.flatnonzero(rows & cells)[-1:]:
+                meaning += f", with {quoted(self.text[last])} read as {self.numbers[last]:g} ({remedy})"
         return meaning
 
     def checked_numbers(self, rows: np.ndarray, remedy: str) -> np.ndarray:
@@ -86,7 +81,8 @@ class Column:
             fault = f"which is not a number like {quoted(others[0])}" if len(others) else "which is not a number"
             if self.plain[stray][0] and len(others):
                 fault = f"without the unit of the others, such as {quoted(others[0])}"
-            raise ValueError(f"{self.cite(stray)}, {fault}. Correct it, or {remedy}")
+            same = stray & (self.text == self.text[stray][0])
+            raise ValueError(f"{self.cite(same if self.stray_word(rows) else stray)}, {fault}. Correct it, or {remedy}")
         if (doubtful := rows & (self.doubtful != "")).any():
             remedy = " or ".join(f"--decimal {_MARKS[mark]}" for mark in self.doubtful[doubtful][0])
             raise ValueError(
@@ -135,8 +131,8 @@ def places(tables: Sequence[Table], positions: np.ndarray) -> str:
     return " and ".join(parts)
 
 
-def read_column(name: str, tables: Sequence[Table], request: Request) -> Column:
-    """The column is empty in a table that lacks it."""
+def read_column(name: str, tables: Sequence[Table], request: Request, unmeasured: Sequence[str] = ()) -> Column:
+    """The column is empty in a table that lacks it, and wherever it has one of the ``unmeasured`` words or numbers."""
     parts, units = [], []
     for table in tables:
         found = name if table is tables[0] and name in table.headings else counterpart(name, table, tables)
@@ -144,11 +140,14 @@ def read_column(name: str, tables: Sequence[Table], request: Request) -> Column:
         written = [clean(cell) for cell in distinct]
         values = {*request.keep, *(["-"] if "+" in written else [])}  # Beside "+", a "-" is a test's result.
         text = ["" if is_missing(cell) and cell not in values else cell for cell in written]
+        text = _without_words(text, unmeasured) if unmeasured else text
         readings = _readings(text, table)
         plain = np.isfinite(readings).any(axis=0)
         leading = np.array([is_plain or begins_with_number(cell) for cell, is_plain in zip(text, plain, strict=True)])
-        bare, unit = _without_unit(text, plain, leading, np.bincount(codes))
-        readings = readings if bare is text else _readings(bare, table)
+        bare, unit = text, ""
+        if (leading & ~plain).any():
+            bare, unit = _without_unit(text, plain, leading, np.bincount(codes))
+            readings = _readings(bare, table)
         arrays = np.array(written, object), np.array(text, object), *_numbers(bare, readings, table, request.decimal)
         parts.append([array[codes] for array in (*arrays, plain, leading)])
         if unit := unit or table.units.get(found or "", ""):
@@ -163,24 +162,29 @@ def counterpart(name: str, table: Table, tables: Sequence[Table]) -> str | None:
     return None if twins and found != name else found
 
 
+def _without_words(texts: list[str], words: Sequence[str]) -> list[str]:
+    """The texts, emptied where they are one of these words in any letter case, or one of these numbers in any form."""
+
+    def key(text: str) -> str | float:
+        value = number(quantity(text)[0].replace(",", "."), ".")
+        return header.key(text) if np.isnan(value) else value
+
+    keys = {key(clean(word)) for word in words}
+    return ["" if key(text) in keys else text for text in texts]
+
+
 def _without_unit(
     texts: list[str], plain: np.ndarray, leading: np.ndarray, counts: np.ndarray
 ) -> tuple[list[str], str]:
     """Of distinct texts that occur ``counts`` times, the numbers that have the commonest unit, and that unit."""
-    filled = np.array(texts, object) != ""
-    mostly = 2 * counts[leading].sum() >= counts[filled].sum() or 2 * leading.sum() > filled.sum()
-    if not mostly or not (leading & ~plain).any():
-        return texts, ""
-    split = [(text, "") if is_plain else quantity(text) for text, is_plain in zip(texts, plain, strict=True)]
+    split = [(text, "") if plain[i] else quantity(text) if leading[i] else ("", "") for i, text in enumerate(texts)]
     # Zero is zero in any unit, so it is often written without one.
-    zero = [is_plain and not text.strip("0.,") for text, is_plain in zip(texts, plain, strict=True)]
+    zero = [plain[i] and not text.strip("0.,") for i, text in enumerate(texts)]
     units: Counter[str] = Counter()
     for (value, unit), count, is_zero in zip(split, counts, zero, strict=True):
         units[unit] += count if value and not is_zero else 0
     usual = max(units, key=lambda unit: (units[unit], not unit))
-    return [
-        value if unit == usual or is_zero else "" for (value, unit), is_zero in zip(split, zero, strict=True)
-    ], usual
+    return [value if unit == usual or zero[i] else "" for i, (value, unit) in enumerate(split)], usual
 
 
 def _readings(texts: list[str], table: Table) -> np.ndarray:
@@ -194,18 +198,19 @@ def _readings(texts: list[str], table: Table) -> np.ndarray:
     return np.array([point, comma])
 
 
-def _numbers(texts: list[str], readings: np.ndarray, table: Table, mark: str | None) -> tuple[np.ndarray, np.ndarray]:
-    """The values under the given mark or else the column's, and for those in doubt, the marks that could settle it."""
+def _numbers(texts: list[str], readings: np.ndarray, table: Table, mark: str | None) -> tuple[np.ndarray, ...]:
+    """A column's ``numbers``, ``grouped`` and ``doubtful``, under the given mark or else the one that it shows."""
     (point, comma), guessed = readings, mark is None
     lead = int(np.isnan(comma).sum() - np.isnan(point).sum())
     mark = mark or ("." if lead > 0 else "," if lead < 0 else table.decimal)
     if mark:
         values, otherwise = (point, comma) if mark == "." else (comma, point)
         # Among 1,412 and 1,489, a 1.512 is more likely typed with the other mark than a thousand times as large.
-        grouped = np.abs(values) > np.abs(otherwise)
+        grouped = guessed & (np.abs(values) > np.abs(otherwise))
         rest = np.abs(values[~grouped & np.isfinite(values)])
         far = np.abs(values) > 30 * rest.max() if rest.size else False
-        return values, np.where(grouped & far & guessed, mark, "")
+        return values, grouped, np.where(grouped & far, mark, "")
     # Nothing shows the mark. Only the one that goes with the separator is taken at face value.
     values, other = (comma, ".") if table.separator == ";" else (point, ",")
-    return values, np.where(np.array([other in text for text in texts]) & ~np.isnan(values), ".,", "")
+    grouped = np.array([other in text for text in texts]) & ~np.isnan(values)
+    return values, grouped, np.where(grouped, ".,", "")

@@ -42,7 +42,8 @@ def named_rows(flag: str, rules: Sequence[str], tables: Sequence[Table], column:
 
 def warn_of_summaries(first: Column, rows: np.ndarray) -> None:
     """Warn of a few rows that are read as runs, though the first column names them as summaries are named."""
-    names = [text for text in pd.unique(first.text[rows & ~first.leading]) if SUMMARY_NAME.fullmatch(text)]
+    words = pd.unique(first.text[rows & ~first.leading])
+    names = [word for word in words if SUMMARY_NAME.fullmatch(word) or word.casefold() in ("sd", "min", "max")]
     suspects = rows & np.isin(first.text, names)
     if 0 < suspects.sum() <= rows.sum() / 4:
         remedy = option("--exclude", *(f"{first.name}={name}" for name in names))

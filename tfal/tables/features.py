@@ -102,16 +102,25 @@ def _doubt(column: Column, feature: Feature, measured: np.ndarray, pool: np.ndar
         return "is the same in every measured row: its effect can only be guessed"
     if feature.declared:
         return ""
-    fewer = min(done.sum(), waiting.sum())
-    if np.count_nonzero(done + waiting) <= 5 and fewer >= 3 and np.minimum(done, waiting).sum() <= fewer / 4:
-        return "mostly tells measured rows from the others, as a status does"
+    if np.count_nonzero(done + waiting) <= 5 and min(done.sum(), waiting.sum()) >= 3:
+        overlap = np.minimum(done / done.sum(), waiting / waiting.sum()).sum()
+        if overlap <= 1 / 3:
+            return "mostly tells measured rows from the others, as a status does"
     if _BOOKKEEPING.fullmatch(column.name.casefold()):
         return "has the name of a counter or a status"
-    if feature.levels is not None:
-        return ""
-    if _counts_up(column.numbers[_longer_file(column, np.isfinite(column.numbers))]):
+    cells = _longer_file(column, column.filled)
+    numbers = column.numbers[cells] if feature.levels is None else _endings(column.text[cells])
+    if _counts_up(numbers[np.isfinite(numbers)]):
         return "counts in steps of one, as a counter of runs or replicates does"
-    return "is read as durations, not as times of day" if _mostly(DURATION, column.text[column.filled]) else ""
+    if feature.levels is None and _mostly(DURATION, column.text[cells]):
+        return "is read as durations, not as ratios or times of day"
+    return ""
+
+
+def _endings(texts: np.ndarray) -> np.ndarray:
+    """The numbers in names such as V1 and V2, or NaN."""
+    codes, distinct = pd.factorize(texts)
+    return pd.Series(distinct).str.extract(r"^\D+([0-9]{1,9})$")[0].to_numpy(float)[codes]
 
 
 def _counts_up(numbers: np.ndarray) -> bool:
@@ -140,8 +149,8 @@ def _longer_file(column: Column, rows: np.ndarray) -> np.ndarray:
 def _numeric(column: Column, rows: np.ndarray, declared: bool) -> Feature:
     filled, name = rows & column.filled, column.name
     remedies = [] if declared else [f"pass {option('--categorical', name)} or {option('--ignore', name)}"]
-    if words := column.stray_words(rows):
-        remedies.append(f"pass {option('--unmeasured', *words)} if it stands for no value")
+    if word := column.stray_word(rows):
+        remedies.append(f"pass {option('--unmeasured', word)} if it stands for no value")
     values = column.checked_numbers(rows, ", or ".join(remedies) or "do not name the column after --numeric")
     if values[filled].min() == values[filled].max():
         return Feature("not used, constant")

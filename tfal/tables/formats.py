@@ -16,7 +16,6 @@ from pathlib import Path
 
 from bs4.dammit import EncodingDetector, UnicodeDammit
 
-from tfal.tables.cells import duration
 from tfal.tables.messages import listed, quoted, warn
 
 MAX_BYTES = 256 * 2**20
@@ -158,13 +157,14 @@ def _splits_at_spaces(head: list[list[str]], others: list[Grid]) -> bool:
 
 
 def _has_row_names(head: list[list[str]], text: str) -> bool:
-    """R's write.table starts each row with a name, in quotes or counted from 1, that the header has no cell for."""
+    """R's write.table starts each row with a name, in quotes or counted, that the header has no cell for."""
     body = [row for row in head[1:] if row]
     if not body or len(head[0]) < 2 or {len(row) for row in body} != {len(head[0]) + 1}:
         return False
     names = [row[0] for row in body]
     in_quotes = text.startswith('"') and f'\n"{names[0]}"' in text and len(set(names)) == len(names)
-    return any(row[-1].strip() for row in body) and (in_quotes or names == [str(i + 1) for i in range(len(names))])
+    counted = any(names == [str(first + i) for i in range(len(names))] for first in (0, 1))
+    return any(row[-1].strip() for row in body) and (in_quotes or counted)
 
 
 def _records(source: str, text: str, separator: str, spaced: bool) -> Iterator[list[str]]:
@@ -189,24 +189,26 @@ def _parquet(source: str, content: bytes) -> Grid:
     def texts(column: pyarrow.Array) -> list[str]:
         if pyarrow.types.is_floating(column.type):
             column = column.cast(pyarrow.string())  # the shortest spelling at the column's own precision
-        spell = duration if pyarrow.types.is_duration(column.type) else str
-        return ["" if value is None else spell(value) for value in column.to_pylist()]
+        return ["" if value is None else str(value) for value in column.to_pylist()]
+
+    @contextlib.contextmanager
+    def reading() -> Iterator[None]:
+        try:
+            yield
+        except (pyarrow.ArrowException, OSError) as error:
+            raise ValueError(f"{source} is a damaged Parquet file: {error}") from error
 
     def rows() -> Iterator[list[str]]:
         yield names
         size = 0
-        try:
+        with reading():
             for batch in file.iter_batches(1024):
                 size += batch.nbytes
                 check_size(source, size=size)
                 yield from map(list, zip(*map(texts, batch.columns), strict=True))
-        except (pyarrow.ArrowException, OSError) as error:
-            raise ValueError(f"{source} is a damaged Parquet file: {error}") from error
 
-    try:
+    with reading():
         file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
-    except (pyarrow.ArrowException, OSError) as error:
-        raise ValueError(f"{source} is a damaged Parquet file: {error}") from error
     names, about = file.schema_arrow.names, file.metadata
     size = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
     check_size(source, size=size, rows=about.num_rows, columns=len(names), cells=about.num_rows * len(names))

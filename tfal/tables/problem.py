@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from tfal.tables import header
-from tfal.tables.cells import marks
+from tfal.tables.cells import quantity
 from tfal.tables.column import Column, counterpart, places, read_column
 from tfal.tables.exclusion import named_rows, repeats, warn_of_summaries
 from tfal.tables.features import COUNTER, Feature, Kind, encode, understand
@@ -59,18 +59,16 @@ def read_problem(request: Request) -> Problem:
         if name in target_names or name in kinds:
             raise ValueError(f"column {quoted(name)} is named twice: to be used, and as {role}")
 
-    def column(name: str) -> Column:
-        return read_column(resolve(name), tables, request)
+    def column(name: str, unmeasured: Sequence[str] = ()) -> Column:
+        return read_column(resolve(name), tables, request, unmeasured)
 
     dropped = named_rows("--drop", request.drop, tables, column)
     kept = ~(dropped | named_rows("--exclude", request.exclude, tables, column))
-    first = column(names[0])
-    warn_of_summaries(first, kept)
+    warn_of_summaries(column(names[0]), kept)
     declared = {kinds.get(name) for name in target_names}
     coded = "categorical" in declared
     task = request.task or ("classification" if coded else "regression" if "numeric" in declared else None)
-    results = [column(name).emptied(request.unmeasured) for name in target_names]
-    targets = read_targets(results, kept, task, exact=coded)
+    targets = read_targets([column(name, request.unmeasured) for name in target_names], kept, task, exact=coded)
     known = np.isfinite(targets.values)
     measured, pool = kept & known.all(axis=1), kept & ~known.any(axis=1)
     if (partly := np.flatnonzero(kept & ~measured & ~pool)).size:
@@ -84,10 +82,11 @@ def read_problem(request: Request) -> Problem:
     running = ~(dropped | pool | known.all(axis=1))
 
     def judge(name: str, *, counters: bool) -> Feature:
-        cells = first if name == first.name else column(name)
-        if cells.plain.any() and kinds.get(name) != "categorical":
-            # A setting of 0 stays a setting, even if a result of 0 stands for none.
-            cells = cells.emptied([word for word in request.unmeasured if not marks(word)])
+        cells = column(name)
+        # A setting of 0 stays a setting, even if a result of 0 stands for none; and a category stays a category.
+        words = [word for word in request.unmeasured if not quantity(word)[0]]
+        if words and cells.leading.any() and kinds.get(name) != "categorical":
+            cells = column(name, words)
         return understand(cells, measured, pool, kinds.get(name), counters=counters)
 
     features = {name: Feature(f"not used, {role}") for name, role in roles.items()}

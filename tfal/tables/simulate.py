@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from tfal import defaults, plots, rules, simulation
 from tfal._files import atomic
+from tfal.sampler_table import SAMPLERS
 from tfal.tables import header
 from tfal.tables.messages import counted, listed, quoted, say, warn
 from tfal.tables.output import check_destinations, standard_output
@@ -22,20 +23,17 @@ from tfal.tables.targets import Targets
 ROUNDS = 6
 MIN_SETTINGS = 3 * MIN_LABELS
 _DEFAULT_LABELS = 300
-_SAMPLERS = tuple(
-    name for name in dict.fromkeys((*rules.names("regression"), *rules.names("classification"))) if name != "infogain"
-)
-"""Information gain needs the observation noise, which the default network does not learn."""
 
 
 def simulate(request: Request, samplers: Sequence[str], *, seeds: int, labels: int | None, out: Path) -> None:
+    if "infogain" in samplers:
+        raise ValueError("infogain needs a network that learns the observation noise, and the default does not")
+    usable = [name for name in SAMPLERS if name != "infogain"]
     for name in samplers:
-        if name == "infogain":
-            raise ValueError("infogain needs a network that learns the observation noise, and the default does not")
-        if name not in _SAMPLERS:
-            close = header.nearest(name, _SAMPLERS)
+        if name not in usable:
+            close = header.nearest(name, usable)
             raise ValueError(
-                f"unknown sampler {quoted(name)}; the nearest is {close!r}. Choose from {listed(_SAMPLERS, 20)}"
+                f"unknown sampler {quoted(name)}; the nearest is {close!r}. Choose from {listed(usable, 20)}"
             )
     if out.exists() and not out.is_dir():
         raise ValueError(f"--out must be a folder, and {out} is a file")
@@ -43,7 +41,7 @@ def simulate(request: Request, samplers: Sequence[str], *, seeds: int, labels: i
         check_destinations([out / "curves.csv", out / "curves.png"], [request.table])
     problem = read_problem(request)
     task = problem.targets.task
-    suitable = [name for name in _SAMPLERS if name in rules.names(task)]
+    suitable = [name for name in usable if name in rules.names(task)]
     for name in samplers:
         if name not in suitable:
             raise ValueError(f"the sampler {name!r} does not suit {task}; choose from {listed(suitable, 20)}")

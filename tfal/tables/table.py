@@ -65,11 +65,13 @@ def read_table(
     cells, short, lone, repeated = _body(source, found)
     kept = [i for i in cells.columns if i not in own and (clean(spelling.get(i, "")) or any(map(clean, cells[i])))]
     named = {clean(spelling.get(i, "")) or f"{UNNAMED}{i + 1})": spelling.get(i, "") for i in kept}
-    cells, units, skipped = _data(cells[kept].set_axis(list(named), axis="columns"), grid, lone, repeated, request)
+    cells = cells[kept].set_axis(list(named), axis="columns")
+    decimal = _decimal_mark(cells) if grid.separator else None
+    mark = (request.decimal or decimal or ".") if grid.separator else "."
+    cells, units, skipped = _data(cells, lone, repeated, mark, request)
     if cells.empty:
         raise ValueError(f"{source} has no rows of data below its header in row {found.rows[-1]}")
 
-    decimal = _decimal_mark(cells) if grid.separator else None
     form = grid.description + (" and decimal commas" if decimal == "," else "")
     size = f"{counted(len(cells), 'row')} and {counted(len(named), 'column')}"
     place = f"rows {found.rows[0]} and {found.rows[1]}" if len(found.rows) > 1 else f"row {found.rows[0]}"
@@ -86,13 +88,13 @@ def read_table(
     return Table(path, grid.sheet, cells, named, set_aside, units, grid.separator, decimal, grid.byte_order_mark)
 
 
-def _body(source: str, found: header.Header) -> tuple[pd.DataFrame, list[int], set[int], list[int]]:
+def _body(source: str, found: header.Header) -> tuple[pd.DataFrame, list[int], list[int], list[int]]:
     """The filled rows below the header; and those that end early, hold one lone text, or repeat the header."""
     separator, top = found.grid.separator, found.rows[-1]
     width = widest = len(found.names)
     last_named = max(i for i, name in enumerate(found.names) if name.strip())
     rows: dict[int, list[str]] = {}
-    short, lone, repeated = [], set(), []
+    short, lone, repeated = [], [], []
     for number, row in enumerate(found.grid.rows(), start=1):
         if number > formats.MAX_ROWS or widest * len(rows) > formats.MAX_CELLS:
             formats.check_size(source, rows=number, cells=widest * len(rows))
@@ -103,7 +105,7 @@ def _body(source: str, found: header.Header) -> tuple[pd.DataFrame, list[int], s
         if not filled:
             continue
         if len(filled) == 1 and not marks(filled[0]):
-            lone.add(number)
+            lone.append(number)
         if row == found.grid.head[top - 1]:
             repeated.append(number)
         while len(row) > width and not row[-1].strip():
@@ -123,13 +125,13 @@ def _body(source: str, found: header.Header) -> tuple[pd.DataFrame, list[int], s
 
 
 def _data(
-    cells: pd.DataFrame, grid: formats.Grid, lone: set[int], repeated: list[int], request: Request
+    cells: pd.DataFrame, lone: list[int], repeated: list[int], decimal: str, request: Request
 ) -> tuple[pd.DataFrame, dict[str, str], dict[str, list[int]]]:
     """The rows that are data, the columns' units, and the other rows by what they were taken for."""
     skipped: dict[str, list[int]] = {}
 
     def without(rows: Sequence[int], what: str) -> pd.DataFrame:
-        if rows := [row for row in rows if row not in request.kept_rows]:
+        if rows := [row for row in rows if row in cells.index and row not in request.kept_rows]:
             skipped[what] = rows
         return cells.drop(index=rows) if rows else cells
 
@@ -142,16 +144,13 @@ def _data(
     if units := {} if no_units else layout.units(cells):
         cells = without([first], f"units ({listed(map(quoted, units.values()))})")
     cells = without(repeated, "a repeated header")
-    cells = without(layout.headings(cells, lone, results), "a heading or a note")
-    decimal = (request.decimal or _decimal_mark(cells) or ".") if grid.separator else "."
+    if layout.usual_settings(cells, results) >= 2:
+        cells = without(lone, "a heading or a note")
     cells = without(layout.summaries(cells, results, decimal), "a summary of the rows above")
     return cells, units, skipped
 
 
 def _decimal_mark(cells: pd.DataFrame) -> str | None:
-    shown = set()
-    for name in cells:
-        readings = [marks(text) for text in layout.sample(cells[name])]
-        if sum(map(bool, readings)) > len(readings) / 2:
-            shown |= set(readings) & {".", ","}
+    columns = filter(layout.holds_numbers, (layout.sample(cells[name]) for name in cells))
+    shown = {marks(text) for texts in columns for text in texts} & {".", ","}
     return shown.pop() if len(shown) == 1 else None

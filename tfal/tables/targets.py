@@ -1,6 +1,7 @@
 """The target columns as numbers to predict, or as classes."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tfal import defaults
-from tfal.tables.cells import FORMULA
+from tfal.tables.cells import FORMULA, begins_with_number
 from tfal.tables.column import Column
 from tfal.tables.messages import listed, option, quoted, warn
 from tfal.tables.request import Task
@@ -67,11 +68,15 @@ def read_targets(columns: Sequence[Column], rows: np.ndarray, task: Task | None,
 
 
 def _holds_words(column: Column, rows: np.ndarray) -> bool:
-    """Whether the target is surely text: no cell is a number, and few begin with one or are formulas."""
+    """Whether the target is text: no cell is a plain number, and most neither begin with one nor are formulas."""
     filled = rows & column.filled
-    if not filled.any() or np.isfinite(column.numbers[filled]).any() or column.leading[filled].mean() > 0.5:
+    if not filled.any() or column.plain[filled].any() or column.leading[filled].mean() > 0.5:
         return False
-    return bool(np.mean([bool(FORMULA.fullmatch(text)) for text in pd.unique(column.text[filled])]) <= 0.5)
+    # Distinct values count too, since a word such as PENDING can outnumber the results.
+    like_numbers = [
+        begins_with_number(text) or bool(FORMULA.fullmatch(text)) for text in pd.unique(column.text[filled])
+    ]
+    return bool(np.mean(like_numbers) <= 0.5)
 
 
 def _warn_of_placeholders(column: Column, labels: np.ndarray, rows: np.ndarray, classes: Sequence[str] = ()) -> None:
@@ -91,15 +96,18 @@ def _warn_of_placeholders(column: Column, labels: np.ndarray, rows: np.ndarray, 
 
 
 def _remedy(column: Column, rows: np.ndarray) -> str:
-    """What to do about cells that are no numbers. Only flags that leave something to choose from are offered."""
-    strays, words = pd.unique(column.text[column.strays(rows)]), column.stray_words(rows)
+    """What to do about the first cell that is no number. Only flags that leave something to choose from are offered."""
+    strays, word = Counter(column.text[column.strays(rows)]), column.stray_word(rows)
     if any(map(FORMULA.fullmatch, strays)):
         return "open and save the file in a spreadsheet, which stores the formula's value"
-    remedies = [f"pass {option('--unmeasured', *words)} if it stands for no result"] if words else []
-    has_candidates, filled = (rows & ~column.filled).any(), column.text[rows & column.filled]
-    if len(strays) <= 5 and np.isfinite(column.numbers[rows]).any() and (has_candidates or not words):
-        remedies.append(f"leave such rows out with {option('--exclude', *(f'{column.name}={s}' for s in strays))}")
-    if (has_candidates or not words) and len(set(filled)) <= min(len(filled) / 2, MAX_CLASSES):
+    remedies = [f"pass {option('--unmeasured', word)} if it stands for no result"] if word else []
+    # In a table without an empty result, the commonest word is what marks the candidates.
+    if word and column.filled[rows].all() and strays[word] == max(strays.values()):
+        return remedies[0]
+    if 0 < len(strays) <= 5 and np.isfinite(column.numbers[rows]).any():
+        remedies.append(f"leave such rows out with {option('--exclude', f'{column.name}={next(iter(strays))}')}")
+    filled = column.text[rows & column.filled]
+    if len(set(filled)) <= min(len(filled) / 2, MAX_CLASSES):
         remedies.append("pass --task classification if the values are classes")
     return ", or ".join(remedies) or "write every result as a plain number in one unit"
 

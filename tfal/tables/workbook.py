@@ -18,7 +18,6 @@ from openpyxl.utils import range_boundaries
 from openpyxl.utils.datetime import to_excel
 from openpyxl.writer.excel import ExcelWriter
 
-from tfal.tables.cells import duration
 from tfal.tables.formats import HEAD_ROWS, MAX_COLUMNS, Continued, Grid, check_size
 
 _STRICT_NAMESPACE = re.compile(rb"http://purl\.oclc\.org/ooxml/(spreadsheetml|officeDocument|drawingml)/")
@@ -124,11 +123,9 @@ def _shown(cell: ReadOnlyCell) -> str:
         return value if isinstance(value, str) else getattr(value, "text", None) or "=A1"
     if isinstance(value, bool):
         return str(value).upper()
-    if isinstance(value, datetime.timedelta):
-        return duration(value)
     if isinstance(value, datetime.datetime):
         if value.year == 1900:  # Under a format such as h:mm, a duration of a day or more is stored as this.
-            return duration(datetime.timedelta(days=to_excel(value)))
+            return str(datetime.timedelta(days=to_excel(value)))
         return str(value).removesuffix(" 00:00:00")
     if not isinstance(value, int | float):
         return str(value)

@@ -45,6 +45,21 @@ CASES = {
         "'failed' in row 3",
         {"--unmeasured 'failed'": "13 rows measured, 11 to", "--exclude 'yield=failed'": "13 rows measured, 10 to"},
     ),
+    "failed among pending": (
+        lambda rows: cell(2, 4, "failed")(with_results(rows, lambda y: y or "PENDING")),
+        "'failed' in row 3,",
+        {"--unmeasured 'failed'": "--unmeasured 'PENDING'", "--exclude 'yield=failed'": "--unmeasured 'PENDING'"},
+    ),
+    "detection limit among pending": (
+        lambda rows: cell(2, 4, "<0.5")(with_results(rows, lambda y: y or "PENDING")),
+        "'<0.5' in row 3",
+        {"--exclude 'yield=<0.5'": "--unmeasured 'PENDING'"},
+    ),
+    "pending among percentages": (
+        results(lambda y: f"{y}%" if y else "PENDING"),
+        "'PENDING' in row 16",
+        {"--unmeasured 'PENDING'": ORDINARY},
+    ),
     "detection limit": (cell(2, 4, "<0.5"), "'<0.5' in row 3", {"--exclude 'yield=<0.5'": "13 rows measured, 10 to"}),
     "codes and a word": (
         results(lambda y: y and ["1", "2", "many"][int(float(y)) % 3]),
@@ -91,6 +106,12 @@ CASES = {
     ),
     "priority": (column("priority", [-1] * 14 + [0, 1] * 5), "same in every measured row", ignored("priority")),
     "status": (column("stage", ["ok", "redo"] * 7 + ["next", "later"] * 4 + ["redo"] * 2), "status", ignored("stage")),
+    "status that overlaps": (
+        column("stage", ["ok", "seen"] * 7 + ["ok"] * 3 + ["next"] * 7),
+        "status",
+        ignored("stage"),
+    ),
+    "named replicates": (column("vial", [f"V{i // 2 + 1}" for i in range(24)]), "steps of one", ignored("vial")),
     "replicates": (column("shot", [1, 2, 3] * 8), "steps of one", ignored("shot")),
     "two replicates": (column("shot", [1, 2] * 12), "steps of one", ignored("shot")),
     "counter of settings": (column("trip", [i // 2 + 1 for i in range(24)]), "steps of one", ignored("trip")),
@@ -126,7 +147,8 @@ def test_each_offered_flag_does_what_it_promises(measured_rows, suggest, case):
     (message,) = [line for line in suggest(rows, status=None).splitlines() if words in line and "--" in line]
     assert OFFER.findall(message) == list(outcomes)
     for flag, outcome in outcomes.items():
-        assert re.search(outcome, suggest(rows, *shlex.split(flag)), re.DOTALL)
+        status = 2 if outcome.startswith("--") else 0  # The table has a second fault, which has a remedy of its own.
+        assert re.search(outcome, suggest(rows, *shlex.split(flag), status=status), re.DOTALL)
 
 
 @pytest.mark.parametrize(
@@ -167,7 +189,7 @@ def test_numeric_undoes_a_transformation(measured_rows, suggest, read, values, c
     [
         (["1:10", "1:50", "1:20"] * 8, "read as 80"),
         (["Co", "CO", "Ni"] * 8, "'Co'"),
-        (["Cu", "Fe"] * 11 + ["Ni", "Zn"], "2 rarer"),
+        (["Cu", "Fe"] * 11 + ["Ni", "Zn"], "rarer 'Ni', 'Zn'"),
     ],
 )
 def test_categorical_keeps_the_text_as_it_is(measured_rows, suggest, read, values, change):
@@ -201,6 +223,19 @@ def test_a_result_that_stands_for_none_is_still_a_setting(read):
     problem = read(table(x=[0, 5, 3], y=[2, 1, 0]), ["y"], unmeasured=["0"])
     assert problem.pool.tolist() == [2]
     assert problem.x.argmin() == 0
+
+
+@pytest.mark.parametrize(("word", "cell"), [("PENDING", "pending"), ("-999", "-999.0"), ("0", "0%")])
+def test_words_for_no_result_may_outnumber_the_results(read, word, cell):
+    problem = read(table(x=[1, 5, 3, 9, 2, 7], y=["5%", "5%", *[cell] * 4]), ["y"], unmeasured=[word])
+    assert problem.targets.values[problem.measured, 0].tolist() == [5, 5]
+    assert len(problem.pool) == 4
+
+
+def test_a_mark_taken_for_thousands_is_reported(suggest, read, save):
+    path = save(table(x=["0.5", "2.25", "1.5"], **{"yield": ["1,200", "950", ""]}), separator="\t")
+    assert "'1,200' read as 1200 (--decimal" in suggest(path)
+    assert read(path, decimal=",", categorical=["x"]).targets.values[0, 0] == 1.2
 
 
 def test_remedies_for_two_files_and_two_sheets(measured_rows, suggest, save, tmp_path):

@@ -1,5 +1,7 @@
 """``tfal simulate``, and the sentence that sums it up."""
 
+import errno
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -75,6 +77,19 @@ def test_refusals_write_nothing(tfal, tmp_path, table, options, cause):
     printed = tfal("simulate", table, "--target", "mole_fraction", "--out", tmp_path / "out", *options, status=2)
     assert cause in printed.err
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "writer"), [("curves.csv", "pandas.DataFrame.to_csv"), ("curves.png", "matplotlib.figure.Figure.savefig")]
+)
+def test_a_full_disk_names_the_file(tfal, quick_model, tmp_path, monkeypatch, name, writer):
+    def fail(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(writer, fail)
+    options = ("--target", "mole_fraction", "--seeds", 1, "--labels", 11, "--out", tmp_path)
+    printed = tfal("simulate", COMPLETE, *options, status=2)
+    assert printed.err.splitlines()[-1] == f"tfal: error: cannot write {tmp_path / name}: No space left on device"
 
 
 def test_the_input_is_not_overwritten_by_the_curves(tfal, tmp_path):

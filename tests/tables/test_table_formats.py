@@ -128,6 +128,12 @@ def test_typed_cells_read_as_the_sheet_shows_them_but_unrounded(read, tmp_path):
     assert problem.targets.values[0, 0] == 55.12
 
 
+@pytest.mark.parametrize(("cell", "value"), [("1.123", 1123), (1.123, 1.123)])
+def test_in_a_workbook_only_text_has_points_for_thousands(read, tmp_path, cell, value):
+    path = workbook(tmp_path / "t.xlsx", data=[["x", "yield"], [1, "900,5"], [5, cell], [2, 80.25], [3, None]])
+    assert read(path).targets.values[:3, 0].tolist() == [900.5, value, 80.25]
+
+
 def test_a_formula_gives_its_saved_value_or_an_error(rows, read, tmp_path):
     cells = typed(rows)
     cells[2][4] = "=B3/2"

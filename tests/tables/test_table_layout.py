@@ -7,6 +7,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.stats
 from tables.building import assert_same, table, typed, with_column, workbook
 
 STATISTICS = {"Mittelwert": np.mean, "Écart type": lambda x: np.std(x, ddof=1), "合計": np.sum, "Anzahl": len}
@@ -37,6 +38,35 @@ def test_a_median_or_an_extreme_needs_a_word_beside_it(rows, read, statistic):
 
 def test_the_mean_of_the_results_alone(rows, read):
     assert_same(read([*rows, ["", "", "", "", summary(rows, "", np.mean)[4]]]), read(rows))
+
+
+@pytest.mark.parametrize(
+    ("label", "statistic", "digits"),
+    [("Mean (n=8)", np.mean, 1), ("Promedio", np.mean, 0), ("SEM", scipy.stats.sem, 2), ("Máximo", max, 2)],
+)
+def test_a_word_and_a_statistic_of_the_results_alone(rows, read, label, statistic, digits):
+    assert_same(read([*rows, [label, "", "", "", summary(rows, "", statistic, digits)[4]]]), read(rows))
+
+
+def test_a_count_under_every_column(rows, read):
+    assert_same(read([*rows, ["n", "24", "24", "24", "8"]]), read(rows))
+
+
+def test_the_description_that_pandas_gives(rows, save, read):
+    described = pd.read_csv(save(rows)).describe().round(3).astype(str)
+    footer = [["", row["temperature"], row["conc"], name, row["yield"]] for name, row in described.iterrows()]
+    assert_same(read([*rows, *footer]), read(rows))
+
+
+@pytest.mark.parametrize("last", [["newest", "THF", "9"], ["newest", "DMF", "9"], ["A", "", "5.25"]])
+def test_a_run_that_equals_a_statistic_by_chance(read, last):
+    rows = table(ligand=list("ABAB"), solvent=["THF", "THF", "water", "water"], y=[1, 9, 4, 7])
+    assert len(read([*rows, last], ["y"]).measured) == 5
+
+
+def test_candidates_below_a_subtotal_are_kept(read):
+    rows = table(name=["ant", "bee", "cat", "Mean", "dog"], x=[1, 5, 3, 3, 8], y=[2, 4, 9, 5, ""])
+    assert len(read(rows, ["y"]).pool) == 1
 
 
 def test_a_block_of_summaries_with_decimal_commas_and_a_note(rows, save, read):
@@ -184,6 +214,8 @@ def test_an_unquoted_decimal_comma_is_not_taken_for_row_names(read):
 
 def test_the_index_of_pandas_is_no_setting(rows, save, read, tmp_path):
     frame = pd.read_csv(save(rows), dtype={"sample": str}).set_axis([i * 31 % 17 for i in range(24)])
+    frame.reset_index(drop=True).to_csv(tmp_path / "t.csv", index_label=False)
+    assert_same(read(tmp_path / "t.csv"), read(rows))
     frame.to_csv(tmp_path / "t.csv")
     for _ in range(2):
         pd.read_csv(tmp_path / "t.csv").to_csv(tmp_path / "t.csv")

@@ -11,6 +11,7 @@ import pandas as pd
 
 from tfal.tables import header
 from tfal.tables.cells import SPREADSHEET_ERROR, begins_with_number, clean, is_missing, number, quantity
+from tfal.tables.formats import Stored
 from tfal.tables.messages import listed, option, quoted, say, warn
 from tfal.tables.request import Request
 from tfal.tables.table import Table
@@ -136,18 +137,18 @@ def read_column(name: str, tables: Sequence[Table], request: Request, unmeasured
     parts, units = [], []
     for table in tables:
         found = name if table is tables[0] and name in table.headings else counterpart(name, table, tables)
-        codes, distinct = pd.factorize(table.cells[found] if found else np.full(len(table.cells), "", dtype=object))
+        codes, distinct = pd.factorize(table.cells[found].to_numpy() if found else np.full(len(table.cells), ""))
         written = [clean(cell) for cell in distinct]
         values = {*request.keep, *(["-"] if "+" in written else [])}  # Beside "+", a "-" is a test's result.
         text = ["" if is_missing(cell) and cell not in values else cell for cell in written]
         text = _without_words(text, unmeasured) if unmeasured else text
-        readings = _readings(text, table)
+        readings = _readings(text, distinct)
         plain = np.isfinite(readings).any(axis=0)
         leading = np.array([is_plain or begins_with_number(cell) for cell, is_plain in zip(text, plain, strict=True)])
         bare, unit = text, ""
         if (leading & ~plain).any():
             bare, unit = _without_unit(text, plain, leading, np.bincount(codes))
-            readings = _readings(bare, table)
+            readings = _readings(bare, distinct)
         arrays = np.array(written, object), np.array(text, object), *_numbers(bare, readings, table, request.decimal)
         parts.append([array[codes] for array in (*arrays, plain, leading)])
         if unit := unit or table.units.get(found or "", ""):
@@ -187,13 +188,12 @@ def _without_unit(
     return [value if unit == usual or zero[i] else "" for i, (value, unit) in enumerate(split)], usual
 
 
-def _readings(texts: list[str], table: Table) -> np.ndarray:
-    """The numbers under a decimal point and under a decimal comma, [2, texts]."""
+def _readings(texts: list[str], cells: np.ndarray) -> np.ndarray:
+    """The numbers that the texts of these cells spell under a decimal point and under a decimal comma, [2, texts]."""
     point = [number(text, ".") for text in texts]
-    # In a workbook only text can have a decimal comma; a stored number always comes with a point.
     comma = [
-        number(text, ",") if "," in text or (table.separator and "." in text) else value
-        for text, value in zip(texts, point, strict=True)
+        number(text, ",") if ("," in text or "." in text) and not isinstance(cell, Stored) else value
+        for text, cell, value in zip(texts, cells, point, strict=True)
     ]
     return np.array([point, comma])
 

@@ -50,7 +50,35 @@ def warn_of_summaries(first: Column, rows: np.ndarray) -> None:
         warn(f"{first.cite(suspects)}, which is read as a run. If it is a summary, pass {remedy}.")
 
 
-def repeats(columns: Sequence[np.ndarray], later: np.ndarray) -> np.ndarray:
+def already_in_table(
+    tables: Sequence[Table],
+    names: Column | None,
+    settings: list[np.ndarray],
+    results: np.ndarray,
+    measured: np.ndarray,
+    pool: np.ndarray,
+) -> np.ndarray:
+    """The candidates that repeat a row of the table: by their ``names`` if both files have those, else by settings."""
+    position = np.arange(len(pool))
+    candidates = position >= len(tables[0].cells)
+    if names:
+        named = np.where(names.filled, names.text, position)
+        # A row that was excluded or is still running may have its settings left blank.
+        apart = np.where(measured | candidates, named, position)
+        if (clash := pool & _repeats([apart], candidates) & ~_repeats([apart, *settings], candidates)).any():
+            raise ValueError(
+                f"{names.cite(clash)}, which in {tables[0].title} names a row with other settings. "
+                f"Give each row its own name, or pass {option('--ignore', names.name)} instead of --id"
+            )
+        settings = [named]
+    outcomes = [np.where(measured, values, np.nan) for values in results.T]
+    again = (pool & _repeats(settings, candidates)) | (measured & _repeats(settings + outcomes, candidates))
+    if again.any():
+        say(f"Already in {tables[0].title}, so left out: {places(tables, np.flatnonzero(again))}.")
+    return again
+
+
+def _repeats(columns: Sequence[np.ndarray], later: np.ndarray) -> np.ndarray:
     """The later rows that equal an earlier one in all these columns."""
     frame = pd.DataFrame(dict(enumerate(columns)))
     groups = frame.groupby(list(frame.columns), dropna=False, sort=False).ngroup().to_numpy()

@@ -46,10 +46,9 @@ def understand(column: Column, measured: np.ndarray, pool: np.ndarray, kind: Kin
     A ``kind`` is the user's word on the column, and then nothing is guessed.
     """
     rows = measured | pool
-    filled = rows & column.filled
-    if not filled.any():
+    if not column.filled[rows].any():
         return Feature("not used, empty")
-    numeric = kind == "numeric" if kind else column.leading[filled].mean() >= 0.5
+    numeric = kind == "numeric" if kind else column.leading[rows & column.filled].mean() >= 0.5
     if not kind and (reason := _reason_against(column, measured, pool, numeric=numeric, counters=counters)):
         flag = "--categorical" if column.strays(rows).any() else "--numeric"
         return Feature(f"not used, {reason} ({flag} uses it)")
@@ -189,8 +188,10 @@ def _categorical(column: Column, measured: np.ndarray, pool: np.ndarray, declare
         empty = places(column.tables, np.flatnonzero(rows & ~column.filled))
         warn(f"column {quoted(column.name)} has no value in {empty}; that counts as none of its categories.")
     meaning = f"category ({listed(map(quoted, levels), 6)})"
-    if rarer := len(counts) - len(levels):
-        meaning += f"; {rarer:,} rarer count as one" + ("" if declared else " (--categorical keeps them apart)")
+    if rarer := [level for level in counts if level not in levels]:
+        meaning += f", and one for the rarer {listed(map(quoted, rarer), 3)}" + (
+            "" if declared else " (--categorical keeps them apart)"
+        )
     return Feature(meaning, values, tuple(levels), declared)
 
 

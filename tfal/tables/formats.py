@@ -27,6 +27,10 @@ SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": 
 STANDARD_INPUT = Path("-")
 
 
+class Stored(str):
+    """The text of a value that the file stores as such. It has a decimal point, whatever typed numbers have."""
+
+
 class Continued(str):
     """The text of a merged cell, in the columns after its first."""
 
@@ -187,9 +191,10 @@ def _parquet(source: str, content: bytes) -> Grid:
         raise ValueError(f"{source} is a Parquet file, which needs the extra: pip install 'tfal[parquet]'") from None
 
     def texts(column: pyarrow.Array) -> list[str]:
-        if pyarrow.types.is_floating(column.type):
+        if floats := pyarrow.types.is_floating(column.type):
             column = column.cast(pyarrow.string())  # the shortest spelling at the column's own precision
-        return ["" if value is None else str(value) for value in column.to_pylist()]
+        values = ("" if value is None else value for value in column.to_pylist())
+        return [value if isinstance(value, str) and not floats else Stored(value) for value in values]
 
     @contextlib.contextmanager
     def reading() -> Iterator[None]:

@@ -9,7 +9,7 @@ import numpy as np
 from tfal.tables import header
 from tfal.tables.cells import quantity
 from tfal.tables.column import Column, counterpart, places, read_column
-from tfal.tables.exclusion import named_rows, repeats, warn_of_summaries
+from tfal.tables.exclusion import already_in_table, named_rows, warn_of_summaries
 from tfal.tables.features import COUNTER, Feature, Kind, encode, understand
 from tfal.tables.formats import STANDARD_INPUT, source_name
 from tfal.tables.messages import listed, option, quoted, say, warn
@@ -107,12 +107,9 @@ def read_problem(request: Request) -> Problem:
             running &= np.isfinite(values)
 
     if len(tables) > 1:
-        if request.identifier and all(counterpart(resolve(request.identifier), t, tables) for t in tables):
-            settings = [_identities(column(request.identifier), settings, measured, pool, in_source)]
-        outcomes = [np.where(measured, values, np.nan) for values in targets.values.T]
-        again = (pool & repeats(settings, in_source)) | (measured & repeats(settings + outcomes, in_source))
-        if again.any():
-            say(f"Already in {tables[0].title}, so left out: {places(tables, np.flatnonzero(again))}.")
+        named = request.identifier and all(counterpart(resolve(request.identifier), t, tables) for t in tables)
+        identifiers = column(request.identifier) if request.identifier and named else None
+        again = already_in_table(tables, identifiers, settings, targets.values, measured, pool)
         measured, pool = measured & ~again, pool & ~again
     x = encode(used, measured | pool)
     return Problem(tables[-1], x, targets, *map(np.flatnonzero, (measured, pool, running)))
@@ -125,22 +122,6 @@ def _kinds(request: Request, resolve: Callable[[str], str]) -> dict[str, Kind]:
         if kinds.setdefault(name, "numeric") != "numeric":
             raise ValueError(f"column {quoted(name)} is named twice: after --numeric and after --categorical")
     return kinds
-
-
-def _identities(
-    names: Column, settings: Sequence[np.ndarray], measured: np.ndarray, pool: np.ndarray, in_source: np.ndarray
-) -> np.ndarray:
-    """What matches a candidate with a row of the table: its name, provided that their settings agree."""
-    unique = np.arange(len(names.text))
-    named = np.where(names.filled, names.text, unique)
-    # A row that was excluded or is still running may have its settings left blank.
-    apart = np.where(measured | in_source, named, unique)
-    if (clash := pool & repeats([apart], in_source) & ~repeats([apart, *settings], in_source)).any():
-        raise ValueError(
-            f"{names.cite(clash)}, which in {names.tables[0].title} names a row with other settings. "
-            f"Give each row its own name, or pass {option('--ignore', names.name)} instead of --id"
-        )
-    return named
 
 
 def _read_tables(request: Request) -> tuple[list[Table], dict[str, str]]:

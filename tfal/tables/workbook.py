@@ -18,7 +18,7 @@ from openpyxl.utils import range_boundaries
 from openpyxl.utils.datetime import to_excel
 from openpyxl.writer.excel import ExcelWriter
 
-from tfal.tables.formats import HEAD_ROWS, MAX_COLUMNS, Continued, Grid, check_size
+from tfal.tables.formats import HEAD_ROWS, MAX_COLUMNS, Continued, Grid, Stored, check_size
 
 _STRICT_NAMESPACE = re.compile(rb"http://purl\.oclc\.org/ooxml/(spreadsheetml|officeDocument|drawingml)/")
 _MERGED_RANGE = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
@@ -58,7 +58,7 @@ def sheets(source: str, content: bytes) -> list[Grid]:
                     cell if result.value is None and result.data_type == "n" else result
                     for cell, result in zip(row, results, strict=True)
                 ]
-            shown = [_shown(cell) for cell in row]
+            shown = [cell.value if cell.data_type == "s" and cell.value else Stored(_shown(cell)) for cell in row]
             while shown and not shown[-1]:  # A format on empty cells does not widen the table.
                 shown.pop()
             yield shown

@@ -51,9 +51,10 @@ def units(cells: pd.DataFrame) -> dict[str, str]:
     """The first row, if it holds no number, has words above numbers, and repeats nothing found below."""
     first = {str(name): clean(cell) for name, cell in cells.iloc[0].items() if not is_missing(clean(cell))}
     words = {name: text for name, text in first.items() if text != "1"}  # The unit of a ratio is written as 1.
+    if any(map(marks, words.values())):
+        return {}
     below = {name: sample(cells[name].iloc[1:]) for name in words}
-    like_data = any(marks(text) or text in below[name] for name, text in words.items())
-    if like_data or not any(map(holds_numbers, below.values())):
+    if any(text in below[name] for name, text in words.items()) or not any(map(holds_numbers, below.values())):
         return {}
     return {name: text.strip("[]()") for name, text in first.items() if text != name}
 
@@ -62,7 +63,7 @@ def summaries(cells: pd.DataFrame, results: Sequence[str], decimal: str) -> list
     """The last rows, from one that is surely a summary, provided that none below it looks like a run."""
     if len(cells) < 2:
         return []
-    usual, last = usual_settings(cells, results), cells.iloc[-SAMPLE_ROWS:]
+    usual, last = usual_settings(cells, results), cells.iloc[-5 * _FOOTER_ROWS :]
 
     def value(text: str) -> float:
         return number(quantity(text)[0], decimal)

@@ -81,19 +81,9 @@ def read_problem(request: Request) -> Problem:
         raise ValueError("no row is left, neither measured nor to choose from")
     running = ~(dropped | pool | known.all(axis=1))
 
-    def judge(name: str, *, counters: bool) -> Feature:
-        cells = column(name)
-        # A setting of 0 stays a setting, even if a result of 0 stands for none; and a category stays a category.
-        words = [word for word in request.unmeasured if not quantity(word)[0]]
-        if words and cells.leading.any() and kinds.get(name) != "categorical":
-            cells = column(name, words)
-        return understand(cells, measured, pool, kinds.get(name), counters=counters)
-
+    free = [name for name in names if name not in roles and name not in target_names]
     features = {name: Feature(f"not used, {role}") for name, role in roles.items()}
-    free = [name for name in names if name not in features and name not in target_names]
-    features |= {name: judge(name, counters=not request.identifier) for name in free}
-    if not any(feature.width for feature in features.values()):  # A sweep in steps of one looks like a counter.
-        features |= {name: judge(name, counters=False) for name in free if COUNTER in features[name].meaning}
+    features |= _features({name: kinds.get(name) for name in free}, tables, request, measured, pool)
     _describe(targets, {name: features[name] for name in names if name in features})
     # Sorted, so that the order of the columns has no bearing on the picks.
     used = {name: features[name] for name in sorted(features, key=lambda n: (n.casefold(), n)) if features[name].width}
@@ -107,12 +97,31 @@ def read_problem(request: Request) -> Problem:
             running &= np.isfinite(values)
 
     if len(tables) > 1:
-        named = request.identifier and all(counterpart(resolve(request.identifier), t, tables) for t in tables)
-        identifiers = column(request.identifier) if request.identifier and named else None
+        key = request.identifier and resolve(request.identifier)
+        identifiers = column(key) if key and all(counterpart(key, table, tables) for table in tables) else None
         again = already_in_table(tables, identifiers, settings, targets.values, measured, pool)
         measured, pool = measured & ~again, pool & ~again
     x = encode(used, measured | pool)
     return Problem(tables[-1], x, targets, *map(np.flatnonzero, (measured, pool, running)))
+
+
+def _features(
+    kinds: dict[str, Kind | None], tables: list[Table], request: Request, measured: np.ndarray, pool: np.ndarray
+) -> dict[str, Feature]:
+    """How each of these columns is used, given what the user has said it holds."""
+    # A setting of 0 stays a setting, even if a result of 0 stands for none.
+    words = [word for word in request.unmeasured if not quantity(word)[0]]
+
+    def judge(name: str, *, counters: bool) -> Feature:
+        column = read_column(name, tables, request)
+        if words and column.leading.any() and kinds[name] != "categorical":
+            column = read_column(name, tables, request, words)
+        return understand(column, measured, pool, kinds[name], counters=counters)
+
+    features = {name: judge(name, counters=not request.identifier) for name in kinds}
+    if not any(feature.width for feature in features.values()):  # A sweep in steps of one looks like a counter.
+        features |= {name: judge(name, counters=False) for name in kinds if COUNTER in features[name].meaning}
+    return features
 
 
 def _kinds(request: Request, resolve: Callable[[str], str]) -> dict[str, Kind]:

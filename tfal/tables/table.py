@@ -152,5 +152,5 @@ def _data(
 
 def _decimal_mark(cells: pd.DataFrame) -> str | None:
     columns = filter(layout.holds_numbers, (layout.sample(cells[name]) for name in cells))
-    shown = {marks(text) for texts in columns for text in texts} & {".", ","}
+    shown = {marks(text) for texts in columns for text in set(texts)} & {".", ","}
     return shown.pop() if len(shown) == 1 else None

@@ -48,6 +48,11 @@ def test_a_word_and_a_statistic_of_the_results_alone(rows, read, label, statisti
     assert_same(read([*rows, [label, "", "", "", summary(rows, "", statistic, digits)[4]]]), read(rows))
 
 
+def test_a_mean_in_scientific_notation(read):
+    rows = table(x=[1, 5, 3, 10], y=[446_812, 382_655, 296_401, 453_790])
+    assert_same(read([*rows, ["4.75", "3.95E+05"]], ["y"]), read(rows, ["y"]))
+
+
 def test_a_count_under_every_column(rows, read):
     assert_same(read([*rows, ["n", "24", "24", "24", "8"]]), read(rows))
 

@@ -125,4 +125,6 @@ def _shape(text: str) -> str:
 
 
 def _decimal(value: float) -> Decimal:
-    return Decimal(f"{value:.12g}")
+    """The number with the digits that it shows. Zeros after the third digit may be rounding, as in 4.47E+05."""
+    short = Decimal(f"{value:.12g}").normalize()
+    return short if len(short.as_tuple().digits) > 2 else Decimal(f"{value:.3g}")

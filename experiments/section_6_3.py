@@ -48,6 +48,9 @@ class Setup(Protocol):
 
 @dataclass(frozen=True)
 class Variances(Setup):
+    """The four tables share this reading. section_6_3_readings.py measures the others."""
+
+    bayesian: str = thesis("all")
     draws: tuple[str, ...] = thesis(("joint",), "one function for all rows, or not", choices=DRAWS)
 
 
@@ -91,24 +94,28 @@ class AgainstProcess(Variances):
     process_fit: str = ours("all", PROCESS_FIT, choices=PROCESS_FITS)
 
 
-# The ablations also run with the independent draws of the author's published code.
+# The ablations have the network of the author's published code, and also run with its independent draws.
 @dataclass(frozen=True)
 class ConvergenceAblation(Convergence):
+    bayesian: str = code("output")
     draws: tuple[str, ...] = ours(DRAWS)
 
 
 @dataclass(frozen=True)
 class RegularisationAblation(Regularisation):
+    bayesian: str = code("output")
     draws: tuple[str, ...] = ours(DRAWS)
 
 
 @dataclass(frozen=True)
 class AirlineRegularisationAblation(AirlineRegularisation):
+    bayesian: str = code("output")
     draws: tuple[str, ...] = ours(DRAWS)
 
 
 @dataclass(frozen=True)
 class AgainstProcessAblation(AgainstProcess):
+    bayesian: str = code("output")
     draws: tuple[str, ...] = ours(DRAWS)
 
 

@@ -47,11 +47,11 @@ def test_a_fresh_process_goes_on_as_the_unbroken_run_does(xy, tmp_path, python):
 KILLED = """
 import os, signal, sys, numpy as np
 from tfal import saving
-def killed(file, **members):
+def killed(file, array, **options):
     file.write(b"half a file")
     file.flush()
     os.kill(os.getpid(), signal.SIGKILL)
-np.savez = killed
+np.lib.format.write_array = killed
 saving.write(sys.argv[1], {}, {}, object(), np.ones((2, 2)))
 """
 
@@ -103,7 +103,7 @@ def test_what_is_the_users_own_is_asked_back(tmp_path):
 def test_other_files_are_refused_and_never_unpickled(tmp_path, monkeypatch):
     path = tmp_path / "learner.npz"
     np.savez(path, header=np.array([{"format": saving.FORMAT}], object))
-    with pytest.raises(ValueError, match="not a saved learner.*allow_pickle"):
+    with pytest.raises(ValueError, match="not written by tfal.*allow_pickle"):
         ActiveLearner.load(path)
     monkeypatch.setattr(saving, "VERSION", 99)
     ActiveLearner(Own(), np.ones((5, 2)), "gpa").save(path)
@@ -124,15 +124,10 @@ def test_a_file_of_format_1_opens_whole():
     assert learner.ask(3).indices.tolist() == expected["next"]
 
 
-def test_any_flipped_bit_in_the_archives_directory_is_harmless_or_a_clear_error(tmp_path):
-    whole, path, refused = (Path(__file__).parent / "formats/learner-1.tfal").read_bytes(), tmp_path / "saved", 0
-    start = whole.index(b"PK\x01\x02")
-    for bit in range(46 * 8):
-        damaged = bytearray(whole)
-        damaged[start + bit // 8] ^= 1 << bit % 8
-        path.write_bytes(damaged)
-        try:
-            saving.read(path)
-        except ValueError as error:
-            refused += "damaged" in str(error)
-    assert refused > 100
+def test_a_learner_whose_directory_skips_a_weight_is_damaged(tmp_path):
+    damaged = bytearray((FORMATS / "learner-1.tfal").read_bytes())
+    entry = damaged.rindex(b"PK\x01\x02", 0, damaged.rindex(b"model/weight_3.npy"))
+    damaged[entry + 32] ^= 64  # The entry's comment now covers the whole next entry.
+    (tmp_path / "learner").write_bytes(damaged)
+    with pytest.raises(ValueError, match="learner is damaged"):
+        ActiveLearner.load(tmp_path / "learner")

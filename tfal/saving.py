@@ -5,18 +5,15 @@ docs/formats.md describes the members. A change to them needs a new ``VERSION`` 
 
 import json
 import os
-import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 from numpy.typing import NDArray
 
 import tfal
-from tfal._files import DAMAGE, atomic
+from tfal import _archive
 
 FORMAT, VERSION = "tfal-learner", 1
 
@@ -38,12 +35,7 @@ def write(path: str | os.PathLike[str], header: Mapping[str, Any], arrays: Array
         **header,
     }
     members = arrays | pool_arrays | {f"model/{key}": np.asarray(value) for key, value in state.items()}
-    for key, array in members.items():
-        if array.dtype.hasobject:
-            raise ValueError(f"cannot save {key!r}: it holds Python objects, not numbers or text")
-    members["header"] = np.frombuffer(json.dumps(header, default=_plain).encode(), np.uint8)
-    with atomic(path) as draft, draft.open("wb") as file:
-        np.savez(file, allow_pickle=False, **members)
+    _archive.write(path, json.loads(json.dumps(header, default=_plain)), members)
 
 
 def if_plain(options: Mapping[str, Any]) -> Any:
@@ -140,23 +132,10 @@ class Saved:
 
 
 def read(path: str | os.PathLike[str]) -> Saved:
-    path = Path(path)
-    with path.open("rb") as file:
-        try:
-            with zipfile.ZipFile(file) as archive:
-                size = sum(member.file_size for member in archive.infolist())
-                if size > psutil.virtual_memory().total:
-                    raise MemoryError(f"it unpacks to {size / 1e9:.0f} GB, more than this machine's memory")
-                arrays = {
-                    name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name), allow_pickle=False)
-                    for name in archive.namelist()
-                }
-            header = json.loads(arrays.pop("header").tobytes())
-            kind, version = header["format"], int(header["version"])
-        except (*DAMAGE, TypeError, MemoryError, OSError) as error:
-            raise ValueError(f"{path} is not a saved learner, or is damaged: {error}") from None
-    if kind != FORMAT:
-        raise ValueError(f"{path} is not a saved learner: its format is {kind!r}")
+    header, arrays = _archive.read(path)
+    kind, version = header.get("format"), header.get("version")
+    if kind != FORMAT or not isinstance(version, int):
+        raise ValueError(f"{path} is not a saved learner: its format is {kind!r}, version {version!r}")
     if version > VERSION:
         raise ValueError(f"{path} has format version {version}, and this tfal reads up to {VERSION}: upgrade it")
     return Saved(header, arrays)

@@ -1,0 +1,77 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tfal import _archive
+
+FORMATS = Path(__file__).parent / "formats"
+HEADER = {"format": "test", "rows": [1.5, "é"]}
+ARRAYS = {"file": np.arange(3.0), "model/names": np.array(["a", "bc"])}
+EITHER = pytest.mark.parametrize("compress", [False, True])
+
+
+def flipped(path):
+    """Flip each bit of the file in turn."""
+    whole = path.read_bytes()
+    with path.open("rb+", buffering=0) as file:
+        for place, byte in enumerate(whole):
+            for bit in range(8):
+                file.seek(place)
+                file.write(bytes([byte ^ 1 << bit]))
+                yield
+            file.seek(place)
+            file.write(bytes([byte]))
+
+
+@EITHER
+def test_a_file_comes_back_whole_and_numpy_reads_it(compress, tmp_path):
+    _archive.write(tmp_path / "file", HEADER, ARRAYS, compress=compress)
+    np.testing.assert_equal(_archive.read(tmp_path / "file"), (HEADER, ARRAYS))
+    with np.load(tmp_path / "file") as archive:
+        np.testing.assert_equal({name: archive[name] for name in ARRAYS}, ARRAYS)
+
+
+@EITHER
+def test_every_flipped_bit_and_every_other_length_is_detected(compress, tmp_path):
+    path = tmp_path / "file"
+    _archive.write(path, HEADER, ARRAYS, compress=compress)
+    for _ in flipped(path):
+        with pytest.raises(_archive.DamagedArchive, match="file is damaged"):
+            _archive.read(path)
+    whole = path.read_bytes()
+    for content in [whole + b"\0", *(whole[:size] for size in range(len(whole)))]:
+        path.write_bytes(content)
+        with pytest.raises(_archive.DamagedArchive):
+            _archive.read(path)
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_no_flipped_bit_changes_what_a_file_without_a_checksum_gives(save, tmp_path):
+    # A name of 18 characters makes an entry of 64 bytes, which one flipped bit of a length can skip.
+    path, arrays = tmp_path / "file.npz", {"rows": np.arange(3), "model/weight_0": np.ones(2)}
+    save(path, header=np.frombuffer(json.dumps(HEADER).encode(), np.uint8), **arrays)
+    for _ in flipped(path):
+        try:
+            found = _archive.read(path)
+        except _archive.DamagedArchive:
+            continue
+        np.testing.assert_equal(found, (HEADER, arrays))
+
+
+@pytest.mark.parametrize("name", ["learner-1.tfal", "network-6e47e75f0116440bde71be24.npz"])
+def test_files_of_version_1_open_whole(name):
+    header, arrays = _archive.read(FORMATS / name)
+    with np.load(FORMATS / name) as archive:
+        np.testing.assert_equal(arrays, {key: archive[key] for key in archive if key != "header"})
+    assert header["version"] == 1
+
+
+def test_a_missing_file_is_not_damage_and_a_refused_write_leaves_nothing(tmp_path):
+    with pytest.raises(FileNotFoundError):
+        _archive.read(tmp_path / "file")
+    for arrays, cause in [({"x": np.array([None])}, "Python objects"), ({"header": np.ones(1)}, "named 'header'")]:
+        with pytest.raises(ValueError, match=cause):
+            _archive.write(tmp_path / "file", HEADER, arrays)
+    assert not list(tmp_path.iterdir())

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+from tfal._rows import is_sparse
 
 
 def whole_number(name: str, value: Any, minimum: int) -> int:
@@ -60,8 +62,28 @@ def class_numbers(y: Any, names: Sequence[Any]) -> NDArray[np.intp]:
     return np.array([names.index(label) for label in labels], np.intp)
 
 
+def plain_classes(name: str, y: ArrayLike) -> NDArray[Any]:
+    """One class for each row, from labels ``[rows]``, a column of them, or one-hot rows ``[rows, classes]``."""
+    labels = np.asarray(y)
+    if labels.ndim == 1 or labels.shape[1:] == (1,):
+        return labels.ravel()
+    if labels.ndim != 2 or labels.dtype.kind not in "biuf" or labels.min() < 0 or not np.allclose(labels.sum(1), 1):
+        raise ValueError(several_labels(name, labels.shape))
+    return labels.argmax(axis=1)
+
+
+def several_labels(name: str, shape: Sequence[int]) -> str:
+    """The message that refuses multi-label targets."""
+    return (
+        f"{name} has the shape {list(shape)}, but tfal needs one class for each row and takes no multi-label "
+        "targets: use a learner for each column"
+    )
+
+
 def finite_array(name: str, values: Any) -> NDArray[np.float64]:
     """``values`` as float64; an error names the first cell that is not a finite number."""
+    if is_sparse(values):
+        raise ValueError(f"{name} is a sparse matrix, and this model takes dense rows: pass {name}.toarray()")
     columns = getattr(values, "columns", None)
     try:
         array = np.asarray(values, dtype=np.float64)

@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 
 from tfal import defaults, saving
 from tfal._checks import finite_array, whole_number
-from tfal._rows import positions, take
+from tfal._rows import is_sparse, positions, row_count, take
 from tfal.rules import DATA_OPTIONS, Rule, Sampler
 
 if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
+
     from tfal.models import Model
     from tfal.samplers import Selection
 
@@ -24,17 +26,20 @@ class ActiveLearner:
     A row is always named by its position in ``x_pool`` as first given, whatever a DataFrame's index says.
 
     Args:
-        model: a built-in model, or anything that follows ``tfal.models.Model``.
-        x_pool: all rows, labelled or not: an array, a DataFrame, or anything with ``len`` and row selection.
+        model: a built-in model, anything that follows ``tfal.models.Model``, or a scikit-learn estimator or
+            pipeline. That one stays as it is: the learner trains a copy, ``learner.model.estimator``.
+        x_pool: all rows, labelled or not: an array, a DataFrame, a sparse matrix, or anything with ``len``
+            and row selection.
         sampler: a name, or a callable ``(model, x_candidates, x_labelled, n, seed) -> Selection``.
-            By default, ``tfal.defaults.sampler`` of the model's task.
+            By default, ``tfal.defaults.sampler`` of the model's task; but ``"margin"`` for a scikit-learn
+            classifier, and for any classifier with a single draw.
         fit_options: keyword arguments for ``model.fit``. The attribute may be changed between rounds.
         sampler_options: options of a named sampler, such as ``{"noise_variance": 0.01}``.
     """
 
     def __init__(
         self,
-        model: "Model",
+        model: "Model | BaseEstimator",
         x_pool: Any,
         sampler: str | Sampler | None = None,
         seed: int = 0,
@@ -42,30 +47,23 @@ class ActiveLearner:
         *,
         sampler_options: Mapping[str, Any] | None = None,
     ) -> None:
-        if missing := [name for name in ("fit", "draws", "task") if not hasattr(model, name)]:
-            raise ValueError(
-                f"the model has no {missing[0]!r}: wrap it in tfal.models.KerasModel or Ensemble, "
-                "or follow the protocol tfal.models.Model"
-            )
+        self.seed = whole_number("seed", seed, 0)
+        self.model = _as_model(model, self.seed)
+        self._wrapped = self.model is not model
+        self.x_pool = _as_pool(x_pool)
+        self.fit_options = dict(fit_options or {})
+        if hasattr(self.model, "adapt"):
+            self.model.adapt(self.x_pool)
         if callable(sampler):
             if sampler_options:
                 raise ValueError("sampler_options go with a sampler's name, not with a callable")
             self.sampler = sampler
         else:
-            name = defaults.sampler(model.task) if sampler is None else sampler
-            self.sampler = Rule(name, dict(sampler_options or {}))
-            self.sampler.check(model)
-        self.model = model
-        self.x_pool = np.asarray(x_pool) if hasattr(x_pool, "numpy") else x_pool
-        self.seed = whole_number("seed", seed, 0)
-        self.fit_options = dict(fit_options or {})
-        if not len(self.x_pool):
-            raise ValueError("x_pool has no rows")
-        if hasattr(model, "adapt"):
-            model.adapt(self.x_pool)
+            self.sampler = Rule(self._default_sampler() if sampler is None else sampler, dict(sampler_options or {}))
+            self.sampler.check(self.model)
         self._rows: NDArray[np.intp] = np.empty(0, np.intp)
         self._labels: NDArray[Any] = np.empty(0)
-        self._pending = np.zeros(len(self.x_pool), bool)
+        self._pending = np.zeros(row_count(self.x_pool), bool)
         self._outputs: list[str] = []
         self._asks = 0
         self._up_to_date = False
@@ -100,7 +98,7 @@ class ActiveLearner:
             among: limits this round to some rows.
         """
         n = whole_number("n", n, 1)
-        size = len(self.x_pool)
+        size = row_count(self.x_pool)
         offered = np.arange(size) if among is None else np.sort(positions("among", among, size))
         taken = self._taken()
         candidates = offered[~taken[offered]]
@@ -133,10 +131,11 @@ class ActiveLearner:
 
         Args:
             replace: allow rows that already have a label, to correct it.
-            trained: the model has already been trained on exactly the labels the learner now has.
+            trained: the model has already been trained on exactly the labels the learner now has. This cannot
+                hold for the learner's own copy of a scikit-learn estimator, which is trained regardless.
         """
-        single = np.ndim(rows) == 0
-        rows, labels = positions("rows", rows, len(self.x_pool)), np.array([y] if single else y)
+        single, y = np.ndim(rows) == 0, y.toarray() if is_sparse(y) else y
+        rows, labels = positions("rows", rows, row_count(self.x_pool)), np.array([y] if single else y)
         if labels.ndim == 0 or len(labels) != len(rows):
             raise ValueError(f"there are {len(rows)} rows but {len(labels) if labels.ndim else 'one'} labels")
         if not len(rows):
@@ -152,11 +151,11 @@ class ActiveLearner:
         if len(self._rows):
             rows, labels = np.r_[self._rows[~again], rows], np.concatenate([self._labels[~again], labels])
         order = np.argsort(rows)
-        self._rows, self._labels, self._up_to_date = rows[order], labels[order], trained
+        self._rows, self._labels, self._up_to_date = rows[order], labels[order], trained and not self._wrapped
 
     def release(self, rows: Any) -> None:
         """Return pending rows, whose labels will not come, to the pool. They may be offered again."""
-        rows = positions("rows", rows, len(self.x_pool))
+        rows = positions("rows", rows, row_count(self.x_pool))
         if not self._pending[rows].all():
             raise ValueError(f"row {rows[~self._pending[rows]][0]} is not pending")
         self._pending[rows] = False
@@ -191,7 +190,7 @@ class ActiveLearner:
     def load(
         cls,
         path: str | os.PathLike[str],
-        model: "Model | None" = None,
+        model: "Model | BaseEstimator | None" = None,
         sampler: str | Sampler | None = None,
         *,
         x_pool: Any = None,
@@ -229,6 +228,11 @@ class ActiveLearner:
         learner._up_to_date = saved.restore(learner.model) and header["up_to_date"]
         return learner
 
+    def _default_sampler(self) -> str:
+        if self.model.task == "classification" and (self._wrapped or getattr(self.model, "no_spread", None)):
+            return "margin"
+        return defaults.sampler(self.model.task)
+
     def _taken(self) -> NDArray[np.bool_]:
         taken = self._pending.copy()
         taken[self._rows] = True
@@ -250,3 +254,29 @@ class ActiveLearner:
         if len(self._rows) and (labels.dtype.kind == "U") != (self._labels.dtype.kind == "U"):
             raise ValueError("labels must be all text or all numbers, as the earlier ones were")
         return labels
+
+
+def _as_model(model: Any, seed: int) -> "Model":
+    """The model itself if it follows the protocol, or the adapter of a scikit-learn estimator."""
+    if isinstance(model, type):
+        raise ValueError(f"{model.__name__} is a class: pass an instance, such as {model.__name__}()")
+    if not (missing := [name for name in ("fit", "draws", "task") if not hasattr(model, name)]):
+        return model
+    if hasattr(model, "get_params") and not hasattr(model, "draws"):
+        from tfal.models.sklearn_adapter import wrapped
+
+        return wrapped(model, seed)
+    raise ValueError(
+        f"the model has no {missing[0]!r}: wrap a Keras network in tfal.models.KerasModel and a list of estimators "
+        "in tfal.models.Ensemble, or follow the protocol tfal.models.Model"
+    )
+
+
+def _as_pool(x: Any) -> Any:
+    """The pool in a form whose rows can be selected."""
+    if isinstance(x, dict | str) or not (hasattr(x, "__len__") or is_sparse(x)):
+        raise ValueError(f"x_pool is a {type(x).__name__}, not rows: pass one array, DataFrame, list or sparse matrix")
+    pool = x.tocsr() if is_sparse(x) else np.asarray(x) if hasattr(x, "numpy") else x
+    if not row_count(pool):
+        raise ValueError("x_pool has no rows")
+    return pool

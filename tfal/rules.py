@@ -1,17 +1,21 @@
 """Samplers by name: the thin adapters between a model and the pure functions of ``tfal.samplers``."""
 
 import contextlib
+import math
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 from tqdm import tqdm
 
 import tfal
-from tfal._checks import positive, whole_number
-from tfal._rows import take
+from tfal import _memory
+from tfal._checks import plain_classes, positive, whole_number
+from tfal._draws import KERNELS, Draws
+from tfal._rows import row_count, take
 from tfal.sampler_table import SAMPLERS, Input
 
 if TYPE_CHECKING:
@@ -21,9 +25,11 @@ Sampler = Callable[[Any, Any, Any, int, int], "Selection"]
 """``(model, x_candidates, x_labelled, n, seed) -> Selection``"""
 
 DATA_OPTIONS = ("reference", "validation")
-_KERNELS = {"sampled": "draws", "exact": "exact_draws", "gradient": "gradient_draws"}
-_DRAW_ROWS = 50_000
 _REFERENCE_ROWS = 2_000
+_PART_BYTES = 2**27
+"""The size of the draws that are held at a time, where those of the whole pool do not fit."""
+_SPARE_BYTES = 2**29
+"""Room for a block of draws and for the intermediate results of the model and the sampler."""
 
 NAMES = tuple(SAMPLERS)
 
@@ -46,96 +52,131 @@ class Rule:
         if unknown := sorted(set(self.options) - SAMPLERS[self.name].options):
             known = ", ".join(sorted(SAMPLERS[self.name].options))
             raise ValueError(f"the sampler {self.name!r} has no option {unknown[0]!r}; it has {known}")
-        if self.options.get("kernel", "sampled") not in _KERNELS:
-            raise ValueError(f"kernel must be one of {', '.join(_KERNELS)}, not {self.options['kernel']!r}")
+        if self.options.get("kernel", "sampled") not in KERNELS:
+            raise ValueError(f"kernel must be one of {', '.join(KERNELS)}, not {self.options['kernel']!r}")
         if self.options.get("kernel") == "exact" and "n_draws" in self.options:
             raise ValueError("the exact kernel has a fixed number of draws; leave n_draws out")
-        whole_number("n_draws", self.options.get("n_draws", 2), 2)
+        whole_number("n_draws", self.options.get("n_draws", 2), 2 if SAMPLERS[self.name].needs_spread else 1)
         positive("noise_variance", self.options.get("noise_variance", 1))
         if "validation" in self.options:
             if "tau" in self.options:
                 raise ValueError("give either tau, or validation to anneal it by, not both")
             given = self.options["validation"]
-            if not isinstance(given, tuple | list) or len(given) != 2 or not len(given[0]) == len(given[1]) > 0:
+            if not isinstance(given, tuple | list) or len(given) != 2 or not row_count(given[0]) == len(given[1]) > 0:
                 raise ValueError("validation must be a pair of inputs and as many labels")
+            plain_classes("validation's y", given[1])
 
     def check(self, model: Any) -> None:
         """Refuse a model that this rule cannot use, before any training is spent on it."""
+        row = SAMPLERS[self.name]
         if self.name not in names(model.task):
             suitable = ", ".join(names(model.task))
             raise ValueError(f"the sampler {self.name!r} does not suit {model.task}; choose from {suitable}")
-        needs = [_KERNELS[self.options.get("kernel", "sampled")]]
-        if Input.NOISE_VARIANCE in SAMPLERS[self.name].inputs:
+        if row.needs_spread and (cause := getattr(model, "no_spread", None)):
+            others = " or ".join(repr(name) for name in names(model.task) if not SAMPLERS[name].needs_spread)
+            raise ValueError(
+                f"the sampler {self.name!r} selects by the spread between draws, but {cause}. Or pass sampler={others}"
+            )
+        needs = [KERNELS[self.options.get("kernel", "sampled")]]
+        if Input.NOISE_VARIANCE in row.inputs:
             needs.append("noise_variance")
         for method in needs:
             if not hasattr(model, method):
                 raise ValueError(f"the sampler {self.name!r} needs {method}, which {type(model).__name__} lacks")
 
     def __call__(self, model: Any, x_candidates: Any, x_labelled: Any, n: int, seed: int) -> "Selection":
-        row, select = SAMPLERS[self.name], getattr(tfal.samplers, self.name)
+        row, total = SAMPLERS[self.name], row_count(x_candidates)
         arguments = {name: value for name, value in self.options.items() if name in row.arguments}
-        if Input.POOL in row.inputs:
-            pool = self._draws(model, x_candidates, seed)
-        else:
-            pool = np.broadcast_to([[0.0], [1.0]], (2, len(x_candidates)))
         if Input.SEED in row.inputs:
             arguments["seed"] = seed
-        if Input.NOISE_VARIANCE in row.inputs:
-            arguments["noise_variance"] = model.noise_variance(x_candidates) / np.square(model.target_scale)
-        if Input.LABELLED in row.inputs and self.options.get("condition", True) and len(x_labelled):
-            arguments["labelled"] = self._draws(model, x_labelled, seed)
+        if Input.POOL not in row.inputs:
+            return getattr(tfal.samplers, self.name)(np.broadcast_to([[0.0], [1.0]], (2, total)), n, **arguments)
+
+        draws = Draws(
+            model, self.options.get("kernel", "sampled"), self.options.get("n_draws", 100), seed, x_candidates
+        )
+        if Input.LABELLED in row.inputs and self.options.get("condition", True) and row_count(x_labelled):
+            arguments["labelled"] = draws.at(x_labelled)
         if Input.REFERENCE in row.inputs:
-            pool = pool[: len(pool) // 2 * 2]  # BALanCe pairs the draws, so an odd one is left out.
-            arguments |= self._annealed(model, pool, seed)
+            draws = draws.paired()
+            arguments |= self._annealed(draws, x_candidates)
+        if _fits_in_memory(draws, total):
+            return self._select(draws, x_candidates, n, arguments)
+        return self._select_in_parts(draws, x_candidates, n, arguments)
+
+    def _select(self, draws: Draws, x: Any, n: int, arguments: dict[str, Any], *, bars: bool = True) -> "Selection":
+        row, select = SAMPLERS[self.name], getattr(tfal.samplers, self.name)
+        with self._bar("drawing", row_count(x), "row", shown=bars) as advance_to:
+            pool = draws.at(x, advance_to)
+        if Input.NOISE_VARIANCE in row.inputs:
+            noise = draws.model.noise_variance(x) / np.square(draws.model.target_scale)
+            arguments = arguments | {"noise_variance": noise}
         if Input.PROGRESS not in row.inputs:
             return select(pool, n, **arguments)
-        with self._bar("selecting", n, "pick") as advance_to:
+        with self._bar("selecting", n, "pick", shown=bars) as advance_to:
             return select(pool, n, progress=advance_to, **arguments)
 
-    def _annealed(self, model: Any, pool: NDArray[Any], seed: int) -> dict[str, Any]:
+    def _select_in_parts(self, draws: Draws, x: Any, n: int, arguments: dict[str, Any]) -> "Selection":
+        """Go through random parts of the pool, and each time select among one part and the picks so far."""
+        total, step = row_count(x), max(draws.rows_within(_PART_BYTES), n)
+        warnings.warn(
+            f"the draws for {total:,} rows take {total * draws.of_one_row.nbytes / 1e9:.1f} GB, too much for the free "
+            f"memory, so {self.name!r} selects among up to {step:,} rows at a time and the best so far. "
+            "With more memory or fewer candidates it compares all at once, and may pick other rows",
+            stacklevel=4,
+        )
+        order, best = np.random.default_rng((draws.seed, 1)).permutation(total), np.empty(0, np.intp)
+        with self._bar("selecting", total, "row") as advance_to:
+            for done, part in enumerate(np.array_split(order, math.ceil(total / step))):
+                rows = np.sort(np.r_[best, part])
+                seed = {"seed": draws.seed + done} if "seed" in arguments else {}
+                with warnings.catch_warnings():
+                    if part[-1] != order[-1]:  # Only the last selection is the result, so only its warnings apply.
+                        warnings.simplefilter("ignore")
+                    picks = self._select(draws, take(x, rows), min(n, len(rows)), arguments | seed, bars=False)
+                best = rows[picks.indices]
+                advance_to(min((done + 1) * step, total))
+        return tfal.samplers.Selection(best, picks.scores)
+
+    def _annealed(self, draws: Draws, x_candidates: Any) -> dict[str, Any]:
         """BALanCe's reference draws, and its threshold: a quarter of the present error."""
         if "reference" in self.options:
-            reference = self._draws(model, self.options["reference"], seed)[: len(pool)]
+            reference = draws.at(self.options["reference"])
         else:
-            reference = pool[:, np.random.default_rng(seed).permutation(pool.shape[1])[:_REFERENCE_ROWS]]
+            some = np.random.default_rng(draws.seed).permutation(row_count(x_candidates))[:_REFERENCE_ROWS]
+            reference = draws.at(take(x_candidates, some))
         if "validation" in self.options:
-            x, y = self.options["validation"]
-            predicted = model.predict(x)
-            classes = np.asarray(getattr(model, "classes", range(predicted.shape[1])), object)
-            error = np.mean(classes[predicted.argmax(axis=1)] != np.asarray(y, object).ravel())
+            error = _error_rate(draws.model, *self.options["validation"])
         else:
             error = max(1 - reference.mean(axis=0).max(axis=1).mean(), 0)
         return {"reference": reference, "tau": self.options.get("tau", error / 4)}
 
-    def _draws(self, model: Any, x: Any, seed: int) -> NDArray[Any]:
-        """The model's draws in units of the target's scale, filled in a block of rows at a time."""
-        kernel, count = self.options.get("kernel", "sampled"), self.options.get("n_draws", 100)
-        draw = getattr(model, _KERNELS[kernel])
-        scale = getattr(model, "target_scale", None) if model.task == "regression" else 1.0
-        if scale is None:
-            raise ValueError("a regression model needs target_scale, the standard deviation of its target")
-        draws = np.empty(0)
-        with self._bar("drawing", len(x), "row") as advance_to:
-            for start in range(0, len(x), _DRAW_ROWS):
-                stop = min(start + _DRAW_ROWS, len(x))
-                rows = take(x, np.arange(start, stop))
-                block = np.asarray(draw(rows) if kernel == "exact" else draw(rows, count, seed=seed))
-                if block.ndim not in (2, 3) or block.shape[1] != stop - start:
-                    raise ValueError(
-                        f"the model's draws for {stop - start} rows have shape {list(block.shape)}, "
-                        "not [draws, rows] or [draws, rows, outputs]"
-                    )
-                if not start:
-                    single = model.task == "classification" and block.dtype == np.float32
-                    draws = np.empty((len(block), len(x), *block.shape[2:]), np.float32 if single else np.float64)
-                np.divide(block, scale, out=draws[:, start:stop], dtype=draws.dtype)
-                advance_to(stop)
-        return draws
-
     @contextlib.contextmanager
-    def _bar(self, title: str, total: int, unit: str) -> Iterator[Callable[[int], Any]]:
+    def _bar(self, title: str, total: int, unit: str, *, shown: bool = True) -> Iterator[Callable[[int], Any]]:
         """By default a bar appears only on a terminal, once the work has taken two seconds."""
-        wanted = self.options.get("progress")
+        wanted = self.options.get("progress") if shown else False
         hidden = None if wanted is None else not wanted
         with tqdm(desc=title, total=total, unit=unit, disable=hidden, delay=0 if wanted else 2) as bar:
             yield lambda done: bar.update(done - bar.n)
+
+
+def _fits_in_memory(draws: Draws, rows: int) -> bool:
+    """Whether the draws of so many rows fit, with the copy of them that the samplers for regression keep."""
+    copies = 2 if draws.model.task == "regression" else 1
+    room = (_memory.free_bytes() - _SPARE_BYTES) / copies
+    return rows <= draws.rows_within(max(room, _PART_BYTES))
+
+
+def _error_rate(model: Any, x: Any, y: ArrayLike) -> float:
+    """The share of validation rows whose likeliest class is wrong. One-hot labels follow the model's classes."""
+    probabilities, labels = model.predict(x), plain_classes("validation's y", y)
+    predicted = probabilities.argmax(axis=1)
+    if np.ndim(y) > 1 and np.shape(y)[1] > 1:
+        if np.shape(y) != probabilities.shape:
+            counts = f"{np.shape(y)[1]} columns, but the model has {probabilities.shape[1]} classes"
+            raise ValueError(f"validation's one-hot labels have {counts}: give the classes themselves")
+        return float(np.mean(predicted != labels))
+    classes = np.asarray(getattr(model, "classes", range(probabilities.shape[1])), object)
+    if isinstance(labels[0], str) != isinstance(classes[0], str):
+        raise ValueError(f"validation has labels such as {labels.tolist()[0]!r}, but the classes are {list(classes)}")
+    return float(np.mean(classes[predicted] != labels.astype(object)))

@@ -27,6 +27,7 @@ class SamplerRow:
         task: ``"regression"``, ``"classification"``, or None for both.
         arguments: the function's keyword arguments that a user may set through ``sampler_options``.
         file: the module in ``tfal.samplers`` that has the function; by default its name after an underscore.
+        needs_spread: whether the draws must differ, so that a model with a single draw is of no use.
     """
 
     title: str
@@ -35,6 +36,7 @@ class SamplerRow:
     inputs: Input = Input.POOL
     arguments: tuple[str, ...] = ()
     file: str = ""
+    needs_spread: bool = True
 
     @property
     def options(self) -> set[str]:
@@ -55,7 +57,7 @@ _SAMPLED = Input.POOL | Input.SEED
 _NOISE, _BATCHES = ("noise_variance",), ("noise_variance", "batch_size")
 
 SAMPLERS = {
-    "random": SamplerRow("Random", "#7f7f7f", None, Input.SEED),
+    "random": SamplerRow("Random", "#7f7f7f", None, Input.SEED, needs_spread=False),
     "variance": SamplerRow("Variance", "#E69F00", "regression"),
     "infogain": SamplerRow(
         "Information gain", "#009E73", "regression", _SAMPLED | Input.NOISE_VARIANCE, ("temperature",)
@@ -75,4 +77,5 @@ SAMPLERS = {
     "power_balance": SamplerRow(
         "PowerBALanCe", "#9970ab", "classification", _SAMPLED | Input.REFERENCE, file="_balance"
     ),
+    "margin": SamplerRow("Margin", "#35608d", "classification", needs_spread=False),
 }

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 import tfal
 from tfal import _archive
+from tfal._rows import row_count
 
 FORMAT, VERSION = "tfal-learner", 1
 
@@ -94,7 +95,7 @@ class Saved:
     def new_model(self) -> Any:
         name, config = self.header["model"]["name"], self.header["model"]["config"]
         if config is None or name not in _BUILT_IN:
-            raise ValueError(f"this learner was saved with your own model ({name}): pass it back as model=")
+            raise ValueError(f"this learner was saved with your own model: pass it back as model=")
         return getattr(tfal.models, name)(**config)
 
     def restore(self, model: Any) -> bool:
@@ -110,8 +111,8 @@ class Saved:
     def pool(self, given: Any) -> Any:
         size, layout = len(self.arrays["pending"]), self.header["pool"]
         if given is not None:
-            if len(given) != size:
-                raise ValueError(f"x_pool has {len(given)} rows, but the saved learner's pool has {size}")
+            if row_count(given) != size:
+                raise ValueError(f"x_pool has {row_count(given)} rows, but the saved learner's pool has {size}")
             return given
         if layout["kind"] == "own":
             raise ValueError("this learner's pool could not be saved as arrays: pass it back as x_pool=")

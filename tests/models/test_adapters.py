@@ -96,7 +96,7 @@ def test_a_keras_model_goes_through_the_learner_and_a_save(keras, xy, tmp_path):
 @BOTH
 def test_a_keras_model_without_randomness_is_refused(keras):
     with pytest.raises(ValueError, match="no randomness"):
-        KerasModel(compiled(keras, keras.layers.Dropout(0.0), keras.layers.Dense(1)))
+        ActiveLearner(KerasModel(compiled(keras, keras.layers.Dropout(0.0), keras.layers.Dense(1))), np.ones((4, 3)))
 
 
 @pytest.mark.parametrize("estimator", [RandomForestRegressor(12), BaggingRegressor(max_features=2)])

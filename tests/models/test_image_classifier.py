@@ -97,7 +97,7 @@ def test_a_forests_validation_error_counts_an_unseen_class_as_wrong():
     x, y = X.reshape(90, -1), np.array(["a", "b", "c"])[Y]
     forest = models.Ensemble(RandomForestClassifier(20), "classification")
     forest.fit(x[Y < 2], y[Y < 2])
-    assert rules.Rule("balance", {"validation": (x, y)})._annealed(forest, forest.draws(x), 0)["tau"] == 1 / 12
+    assert rules._error_rate(forest, x, y) == 1 / 3
 
 
 def test_a_saved_learner_asks_for_its_validation_data_back(model, tmp_path):

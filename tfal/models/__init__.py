@@ -8,11 +8,13 @@ from tfal.models.keras_adapter import KerasModel
 from tfal.models.ncp import NCP
 from tfal.models.protocol import Model
 from tfal.models.schnet import SchNet
+from tfal.models.sklearn_adapter import Committee
 from tfal.models.value import ValueNet
 
 __all__ = [
     "BNN",
     "NCP",
+    "Committee",
     "DropoutClassifier",
     "DropoutNet",
     "Ensemble",

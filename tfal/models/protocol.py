@@ -13,6 +13,8 @@ class Model(Protocol):
     - ``adapt(x_pool)``: called once with the whole pool, to check it and to fix the inputs' scaling.
     - ``check_labels(y)``: raises ValueError for labels that ``fit`` would refuse, so that ``tell`` does.
     - ``classes``: the labels in the order of the probabilities, if they are not 0, 1, ...
+    - ``no_spread``: for a model with a single draw, a text that says why. Samplers that need draws to differ then
+      refuse the model before it is trained, and a classifier's default sampler is ``"margin"``.
     - ``noise_variance(x)``: observation noise in the target's squared units, for ``"infogain"``.
     - ``get_state() -> dict[str, ndarray]`` and ``set_state(state)``: a saved learner then resumes exactly.
     """

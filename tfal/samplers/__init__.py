@@ -26,6 +26,7 @@ if TYPE_CHECKING:  # Only editors and type checkers read these lines.
     from tfal.samplers._gpa import gpa as gpa
     from tfal.samplers._infogain import infogain as infogain
     from tfal.samplers._lcmd import lcmd as lcmd
+    from tfal.samplers._margin import margin as margin
     from tfal.samplers._random import random as random
     from tfal.samplers._variance import variance as variance
     from tfal.samplers.dense import batch_gpa as batch_gpa

@@ -9,14 +9,19 @@ from tfal._checks import whole_number
 _LARGEST = 1e70
 
 
-def checked_draws(draws: ArrayLike, name: str) -> np.ndarray:
-    """Return finite draws as ``[S, points, outputs]``; a view, where they already are an array."""
+def checked_draws(draws: ArrayLike, name: str, *, single: bool = False) -> np.ndarray:
+    """Return finite draws as ``[S, points, outputs]``; a view, where they already are an array.
+
+    With ``single``, one draw is enough.
+    """
     array = np.asarray(draws)
     if array.dtype.kind not in "fiub":
         raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
     if array.ndim not in (2, 3) or array.shape[2:] == (0,):
         raise ValueError(f"{name} must have the shape [S, points] or [S, points, outputs], not {array.shape}")
-    if len(array) < 2:
+    if single and not len(array):
+        raise ValueError(f"{name} needs at least one draw on its first axis")
+    if not single and len(array) < 2:
         raise ValueError(f"{name} needs at least two draws on its first axis for a variance, not {len(array)}")
     if array.size and not -_LARGEST < float(array.min()) <= float(array.max()) < _LARGEST:
         broken = np.argwhere(~np.isfinite(array))

@@ -1,0 +1,35 @@
+"""How much more memory this process may use."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+
+_OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+
+
+def free_bytes() -> int:
+    """The least that the machine, a ``ulimit`` and the limit of a container or a batch job leave."""
+    process, left = psutil.Process(), [psutil.virtual_memory().available]
+    if sys.platform == "linux":
+        used = process.memory_info()
+        for kind, size in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
+            if (limit := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
+                left.append(limit - size)
+        left += [limit - used.rss for limit in _group_limits()]
+    return max(min(left), 0)
+
+
+def _group_limits() -> Iterator[int]:
+    """The memory limits of the process's control groups and of their parents, in either version of that interface."""
+    for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else ():
+        _, controllers, name = line.split(":", 2)
+        if controllers not in ("", "memory"):
+            continue
+        group, file = Path(name.lstrip("/")), "memory.limit_in_bytes" if controllers else "memory.max"
+        for folder in (group, *group.parents):
+            # A group without a limit has no such file, or the word "max" in it.
+            with contextlib.suppress(OSError, ValueError):
+                yield int((_GROUPS / controllers / folder / file).read_text())

@@ -1,13 +1,10 @@
-"""Finished units on disk: one ``.npz`` each, named by a hash of values and written atomically."""
+"""Finished units on disk: one checksummed ``.npz`` each, named by a hash of values and written atomically."""
 
-import json
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from tfal._files import DAMAGE, atomic
+from tfal import _archive
 from tfal.reproduce.units import Result, Unit
 
 FORMAT, VERSION = "tfal-unit", 1
@@ -18,13 +15,14 @@ class Store:
     folder: Path
 
     def get(self, unit: Unit) -> Result | None:
-        """The unit's result, or None if its file is missing or damaged."""
+        """The unit's result, or None if its file is missing or damaged. Damage gives a warning."""
         path = self.folder / f"{unit.key}.npz"
         try:
-            with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-                arrays = dict(archive)
-            header = json.loads(arrays.pop("header").tobytes())
-        except (FileNotFoundError, *DAMAGE):
+            header, arrays = _archive.read(path)
+        except FileNotFoundError:
+            return None
+        except _archive.DamagedArchive as error:
+            warnings.warn(f"{error}. The unit counts as not yet computed", stacklevel=1)
             return None
         if header["version"] > VERSION:
             raise ValueError(f"{path} was written by a newer tfal: upgrade, or choose another folder with --out")
@@ -33,10 +31,5 @@ class Store:
     def put(self, unit: Unit, result: Result) -> None:
         header = {"format": FORMAT, "version": VERSION, **unit.identity, **vars(result)}
         del header["arrays"]
-        members: dict[str, Any] = {
-            "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
-            **result.arrays,
-        }
         self.folder.mkdir(parents=True, exist_ok=True)
-        with atomic(self.folder / f"{unit.key}.npz") as draft:
-            np.savez_compressed(draft, **members)
+        _archive.write(self.folder / f"{unit.key}.npz", header, result.arrays, compress=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from tqdm import tqdm
 
 import tfal
@@ -99,7 +99,6 @@ class Rule:
             arguments["labelled"] = draws.at(x_labelled)
         if Input.REFERENCE in row.inputs:
             draws = draws.paired()
-            arguments |= self._annealed(draws, x_candidates)
         if _fits_in_memory(draws, total):
             return self._select(draws, x_candidates, n, arguments)
         return self._select_in_parts(draws, x_candidates, n, arguments)
@@ -111,6 +110,8 @@ class Rule:
         if Input.NOISE_VARIANCE in row.inputs:
             noise = draws.model.noise_variance(x) / np.square(draws.model.target_scale)
             arguments = arguments | {"noise_variance": noise}
+        if Input.REFERENCE in row.inputs and "reference" not in arguments:
+            arguments = arguments | self._annealed(draws, x, pool)
         if Input.PROGRESS not in row.inputs:
             return select(pool, n, **arguments)
         with self._bar("selecting", n, "pick", shown=bars) as advance_to:
@@ -125,6 +126,8 @@ class Rule:
             "With more memory or fewer candidates it compares all at once, and may pick other rows",
             stacklevel=4,
         )
+        if Input.REFERENCE in SAMPLERS[self.name].inputs:
+            arguments = arguments | self._annealed(draws, x)
         order, best = np.random.default_rng((draws.seed, 1)).permutation(total), np.empty(0, np.intp)
         with self._bar("selecting", total, "row") as advance_to:
             for done, part in enumerate(np.array_split(order, math.ceil(total / step))):
@@ -138,13 +141,16 @@ class Rule:
                 advance_to(min((done + 1) * step, total))
         return tfal.samplers.Selection(best, picks.scores)
 
-    def _annealed(self, draws: Draws, x_candidates: Any) -> dict[str, Any]:
-        """BALanCe's reference draws, and its threshold: a quarter of the present error."""
+    def _annealed(self, draws: Draws, x: Any, pool: NDArray[Any] | None = None) -> dict[str, Any]:
+        """BALanCe's reference draws, and its threshold: a quarter of the present error.
+
+        ``pool`` holds the draws at the candidates ``x``, if they have been made.
+        """
         if "reference" in self.options:
             reference = draws.at(self.options["reference"])
         else:
-            some = np.random.default_rng(draws.seed).permutation(row_count(x_candidates))[:_REFERENCE_ROWS]
-            reference = draws.at(take(x_candidates, some))
+            some = np.random.default_rng(draws.seed).permutation(row_count(x))[:_REFERENCE_ROWS]
+            reference = draws.at(take(x, some)) if pool is None else pool[:, some]
         if "validation" in self.options:
             error = _error_rate(draws.model, *self.options["validation"])
         else:

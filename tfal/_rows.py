@@ -1,12 +1,9 @@
-"""Counting, selecting and chunking rows, which is all that the learner needs of its inputs."""
+"""Counting and selecting rows, which is all that the learner needs of its inputs."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-_FEWEST_ROWS, _ROW_STEP = 32, 256
 
 
 def is_sparse(x: object) -> bool:
@@ -26,24 +23,6 @@ def take(x: Any, rows: NDArray[np.intp]) -> Any:
     if isinstance(x, list | tuple):
         return [x[row] for row in rows]
     return x.tocsr()[rows] if is_sparse(x) else x[rows]
-
-
-def padded_size(count: int, limit: int) -> int:
-    """The least of a few fixed sizes that holds ``count`` rows, or ``limit`` if that is smaller.
-
-    TensorFlow's oneDNN kernels keep most of a megabyte for each shape of float32 product that they have seen. The
-    pool shrinks and the labelled set grows with every round, so their own sizes would make memory grow.
-    """
-    step = min(1 << max(count - 1, _FEWEST_ROWS - 1).bit_length(), _ROW_STEP)
-    return min(-(-max(count, 1) // step) * step, limit)
-
-
-def padded_chunks(rows: NDArray[Any], limit: int) -> Iterator[tuple[slice, NDArray[Any]]]:
-    """Cut rows into chunks of a ``padded_size``, each with its place. Copies of the last row fill the last one."""
-    for start in range(0, len(rows), limit):
-        stop = min(start + limit, len(rows))
-        padded = np.arange(start, start + padded_size(stop - start, limit))
-        yield slice(start, stop), rows[np.minimum(padded, stop - 1)]
 
 
 def positions(name: str, rows: Any, size: int) -> NDArray[np.intp]:

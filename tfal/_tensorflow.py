@@ -8,7 +8,7 @@ import os
 import sys
 from collections.abc import Iterator
 
-__all__ = ["on_cpu", "quiet", "tf"]
+__all__ = ["on_cpu", "quiet", "tf", "uses_onednn"]
 
 _SILENT = os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "3"
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
@@ -34,8 +34,14 @@ def quiet() -> Iterator[None]:
 
 with quiet():
     import tensorflow as tf
+    from tensorflow.python.util import _pywrap_util_port
 
 
 def on_cpu() -> bool:
     """Say whether TensorFlow has no GPU to run on."""
     return not tf.config.get_visible_devices("GPU")
+
+
+def uses_onednn() -> bool:
+    """Say whether the CPU kernels are oneDNN's. That depends on the processor and on ``TF_ENABLE_ONEDNN_OPTS``."""
+    return _pywrap_util_port.IsMklEnabled()

@@ -8,15 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tfal._checks import finite_array, layer_widths, positive, whole_number
-from tfal._rows import padded_chunks
 from tfal._tensorflow import tf
 from tfal.models.base import Floats, StatefulModel, flat, refuse_divergence
 from tfal.models.compiled_training import CompiledTrainer, DenseNetwork, Evaluation, Tensors, Weights
+from tfal.models.padding import padded_chunks
 from tfal.models.scaling import Array, Scaling, refined
 
 _DIVERGED_GROWTH = 20
 _CHUNK_NUMBERS = 2**20
-_CHUNK_ROWS = 2048
 
 
 def _mean(network: DenseNetwork, x: tf.Tensor, noise: Tensors) -> tf.Tensor:
@@ -237,15 +236,15 @@ class DenseModel(StatefulModel):
         """``[leading, points, outputs]`` in standardised units, a bounded chunk of rows at a time."""
         trainer, rows, inputs = self._trainer(), self._rows(x), self._scaling("inputs")
         width = max(*trainer.network.widths, len(noise[0]) if noise else 1)
-        chunk = int(np.clip(_CHUNK_NUMBERS // width, 1, _CHUNK_ROWS))
+        chunk = max(1, _CHUNK_NUMBERS // width)
         with trainer.evaluating(self._weights, evaluation, noise) as evaluate:
             if not len(rows):
                 return evaluate(inputs.apply(rows)).astype(np.float64)
-            for place, padded in padded_chunks(rows, chunk):
+            for done, (padded, count) in enumerate(padded_chunks(rows, chunk)):
                 values = evaluate(inputs.apply(padded))
-                if not place.start:
+                if not done:
                     result = np.empty((len(values), len(rows), values.shape[2]))
-                result[:, place] = values[:, : place.stop - place.start]
+                result[:, done * chunk : (done + 1) * chunk] = values[:, :count]
         return result
 
     def _in_units(self, values: Array, *, shift: bool = True) -> Array:

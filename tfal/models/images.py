@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tfal._checks import class_names, class_numbers, draw_generator, dropout_rate, positive, whole_number
 from tfal.models.base import Floats, StatefulModel, dropout_masks
 from tfal.models.image_networks import VGG, Block, ImageNetwork
+from tfal.models.padding import padded_chunks
 from tfal.models.scaling import Scaling
 from tfal.models.stepwise_training import Step, StepwiseTrainer
 
@@ -126,7 +127,7 @@ class ImageClassifier(StatefulModel):
     def predict(self, x: Any) -> Floats:
         """Probabilities ``[images, classes]``, without dropout."""
         with self._trainer().loaded(self._trained()) as network:
-            return np.concatenate([network.predicted(chunk) for chunk in self._chunks(x)])
+            return np.concatenate([network.predicted(chunk)[:real] for chunk, real in self._chunks(x)])
 
     def draws(self, x: Any, n_draws: int = 100, *, seed: int = 0) -> Floats:
         """Probabilities ``[n_draws, images, classes]``. One seed gives the same networks on any ``x``."""
@@ -134,9 +135,9 @@ class ImageClassifier(StatefulModel):
         with self._trainer().loaded(self._trained()) as network:
             masks = dropout_masks(rng, count, network.widths, self._config["rate"])
             draws, done = np.empty((count, len(x), len(self.classes)), np.float32), 0
-            for chunk in self._chunks(x, count):
-                draws[:, done : done + len(chunk)] = network.drawn(chunk, *masks)
-                done += len(chunk)
+            for chunk, real in self._chunks(x, count):
+                draws[:, done : done + real] = network.drawn(chunk, *masks)[:, :real]
+                done += real
         return draws
 
     def _trainer(self) -> StepwiseTrainer:
@@ -165,10 +166,10 @@ class ImageClassifier(StatefulModel):
         scaled = (images.astype(np.float32) - shift) / scale
         return scaled[..., ::-1].copy() if self._config["blocks"] == "vgg16" else scaled
 
-    def _chunks(self, x: Any, draws: int = 1) -> Iterator[Floats]:
+    def _chunks(self, x: Any, draws: int = 1) -> Iterator[tuple[Floats, int]]:
         images = self._images(x)
         step = max(1, _CHUNK_PIXELS // (images[0].size * math.ceil(draws / _DRAWS_PER_PASS)))
-        return (self._scaled(images[start : start + step]) for start in range(0, len(images), step))
+        return ((self._scaled(chunk), real) for chunk, real in padded_chunks(images, step))
 
     def _batches(
         self, images: Floats, labels: NDArray[np.intp], steps: NDArray[Any], rng: np.random.Generator

@@ -8,9 +8,10 @@ import scipy.special
 from numpy.typing import NDArray
 
 from tfal._checks import checked_task, finite_array, plain_classes, whole_number
-from tfal._rows import is_sparse, padded_chunks, row_count, take
+from tfal._rows import is_sparse, row_count, take
 from tfal._tensorflow import tf
 from tfal.models import keras_layers
+from tfal.models.padding import padded_chunks
 from tfal.models.scaling import spread_of
 
 _MEAN_DRAWS = 100
@@ -194,12 +195,12 @@ class KerasModel:
         if self._output_shape is None:
             self.adapt(x)
         rows = x if is_sparse(x) else _dense(x)
-        for place, positions in padded_chunks(np.arange(row_count(x)), self._chunk):
+        for positions, real in padded_chunks(np.arange(row_count(x)), self._chunk):
             chunk, outputs = tf.constant(_dense(take(rows, positions))), []
             with keras_layers.inference(self.model):
                 for draw in range(count if self._random else 1):
                     with keras_layers.one_function(self.model, (seed, draw)):
-                        outputs.append(self._output(chunk)[: place.stop - place.start])
+                        outputs.append(self._output(chunk)[:real])
             draws = np.array(outputs)
             if self.task == "classification" and draws.shape[2:] in ((), (1,)):
                 yield np.stack([1 - draws, draws], axis=2).reshape(*draws.shape[:2], 2)

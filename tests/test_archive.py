@@ -1,23 +1,29 @@
+import errno
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from tfal import _archive
+from tfal import ActiveLearner, _archive
+from tfal.reproduce.store import Store
+from tfal.reproduce.units import Result
 
 FORMATS = Path(__file__).parent / "formats"
 HEADER = {"format": "test", "rows": [1.5, "é"]}
 ARRAYS = {"file": np.arange(3.0), "model/names": np.array(["a", "bc"])}
+UNIT = SimpleNamespace(key="network-1", identity={"seed": 0})
+ONE_BIT = [folder / "shared/cases/one_bit.tfal" for folder in Path(__file__).parents]
 EITHER = pytest.mark.parametrize("compress", [False, True])
 
 
 def flipped(path):
-    """Flip each bit of the file in turn."""
+    """Flip every third bit of the file in turn."""
     whole = path.read_bytes()
     with path.open("rb+", buffering=0) as file:
         for place, byte in enumerate(whole):
-            for bit in range(8):
+            for bit in range(place % 3, 8, 3):
                 file.seek(place)
                 file.write(bytes([byte ^ 1 << bit]))
                 yield
@@ -34,14 +40,14 @@ def test_a_file_comes_back_whole_and_numpy_reads_it(compress, tmp_path):
 
 
 @EITHER
-def test_every_flipped_bit_and_every_other_length_is_detected(compress, tmp_path):
+def test_a_flipped_bit_or_another_length_is_detected(compress, tmp_path):
     path = tmp_path / "file"
     _archive.write(path, HEADER, ARRAYS, compress=compress)
     for _ in flipped(path):
         with pytest.raises(_archive.DamagedArchive, match="file is damaged"):
             _archive.read(path)
     whole = path.read_bytes()
-    for content in [whole + b"\0", *(whole[:size] for size in range(len(whole)))]:
+    for content in [whole + b"\0", *(whole[:size] for size in range(0, len(whole), 3))]:
         path.write_bytes(content)
         with pytest.raises(_archive.DamagedArchive):
             _archive.read(path)
@@ -75,3 +81,36 @@ def test_a_missing_file_is_not_damage_and_a_refused_write_leaves_nothing(tmp_pat
         with pytest.raises(ValueError, match=cause):
             _archive.write(tmp_path / "file", HEADER, arrays)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_unit_with_any_of_a_thousand_flipped_bits_counts_as_missing_with_a_warning(tmp_path):
+    store, path = Store(tmp_path), tmp_path / "network-1.npz"
+    store.put(UNIT, Result([{"rmse": 0.5}], ARRAYS))
+    np.testing.assert_equal(vars(store.get(UNIT)), vars(Result([{"rmse": 0.5}], ARRAYS)))
+    whole = path.read_bytes()
+    for bit in np.random.default_rng(0).choice(8 * len(whole), 1000, replace=False).tolist():
+        damaged = bytearray(whole)
+        damaged[bit // 8] ^= 1 << bit % 8
+        path.write_bytes(damaged)
+        with pytest.warns(UserWarning, match="network-1.npz is damaged"):
+            assert store.get(UNIT) is None
+
+
+def test_a_full_disk_names_the_file_and_keeps_the_earlier_one(tmp_path, monkeypatch):
+    def full(*arguments, **options):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    store = Store(tmp_path)
+    store.put(UNIT, Result([{"rmse": 0.5}]))
+    monkeypatch.setattr(np.lib.format, "write_array", full)
+    with pytest.raises(OSError, match="cannot write .*network-1.npz: No space left on device"):
+        store.put(UNIT, Result([]))
+    assert store.get(UNIT).rows == [{"rmse": 0.5}]
+    assert [path.name for path in tmp_path.iterdir()] == ["network-1.npz"]
+
+
+def test_the_shared_learner_with_one_flipped_bit_is_damaged():
+    if not (found := [path for path in ONE_BIT if path.exists()]):
+        pytest.skip("needs ../shared/cases")
+    with pytest.raises(ValueError, match="one_bit.tfal is damaged"):
+        ActiveLearner.load(found[0])

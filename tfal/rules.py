@@ -84,6 +84,13 @@ class Rule:
             if not hasattr(model, method):
                 raise ValueError(f"the sampler {self.name!r} needs {method}, which {type(model).__name__} lacks")
 
+    def check_size(self, candidates: int, labelled: int, outputs: int) -> None:
+        """Refuse, before training, a round that a dense form has no memory for. The others work in parts."""
+        if SAMPLERS[self.name].file == "dense":
+            from tfal.samplers.dense import check_memory
+
+            check_memory((candidates + (labelled if self.options.get("condition", True) else 0)) * outputs)
+
     def __call__(self, model: Any, x_candidates: Any, x_labelled: Any, n: int, seed: int) -> "Selection":
         row, total = SAMPLERS[self.name], row_count(x_candidates)
         arguments = {name: value for name, value in self.options.items() if name in row.arguments}
@@ -107,6 +114,12 @@ class Rule:
         row, select = SAMPLERS[self.name], getattr(tfal.samplers, self.name)
         with self._bar("drawing", row_count(x), "row", shown=bars) as advance_to:
             pool = draws.at(x, advance_to)
+        if row_count(x) > n and all((draw == draw[0]).all() for draw in pool):
+            warnings.warn(
+                f"the model predicts the same for all {row_count(x):,} candidates, so the picks say nothing about "
+                "them: it may need more labels, or other settings, to learn anything",
+                stacklevel=4,
+            )
         if Input.NOISE_VARIANCE in row.inputs:
             noise = draws.model.noise_variance(x) / np.square(draws.model.target_scale)
             arguments = arguments | {"noise_variance": noise}

@@ -95,7 +95,7 @@ class Saved:
     def new_model(self) -> Any:
         name, config = self.header["model"]["name"], self.header["model"]["config"]
         if config is None or name not in _BUILT_IN:
-            raise ValueError(f"this learner was saved with your own model: pass it back as model=")
+            raise ValueError("this learner was saved with your own model: pass it back as model=")
         return getattr(tfal.models, name)(**config)
 
     def restore(self, model: Any) -> bool:

@@ -6,12 +6,14 @@ import pytest
 import scipy.sparse
 from sklearn.cluster import KMeans
 from sklearn.compose import make_column_transformer
+from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import (
     BaggingClassifier,
     BaggingRegressor,
     GradientBoostingRegressor,
     RandomForestClassifier,
     RandomForestRegressor,
+    StackingRegressor,
 )
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.gaussian_process import GaussianProcessRegressor
@@ -52,6 +54,11 @@ POOLS = {
 }
 
 
+class Reversed(LogisticRegression):
+    def fit(self, x, y):
+        self.classes_ = super().fit(x, y).classes_[::-1]
+
+
 def told(model, x=X, y=Y, sampler=None, **options):
     learner = ActiveLearner(model, x, sampler, **options)
     learner.tell(range(30), y[:30])
@@ -70,7 +77,8 @@ def told(model, x=X, y=Y, sampler=None, **options):
     ],
     ids=lambda value: type(value).__name__,
 )
-def test_any_estimator_picks_from_any_pool_stays_untouched_and_resumes(estimator, y, pool, tmp_path):
+def test_any_estimator_picks_from_any_pool_stays_untouched_and_resumes(estimator, y, pool, tmp_path, monkeypatch):
+    monkeypatch.setattr(Committee.__init__, "__defaults__", (4,))  # Fewer members, for speed.
     x, given = POOLS[pool][0], POOLS[pool][1](estimator)
     before = repr(given)
     learner = told(given, x, y)
@@ -141,6 +149,11 @@ def test_a_gaussian_process_is_drawn_from_its_posterior(anchors, outputs, monkey
         (lambda: ActiveLearner(Ridge(), FRAME), "column 'solvent' holds text.*OneHotEncoder"),
         (lambda: ActiveLearner(RandomForestClassifier(), TEXTS), "holds text.*TfidfVectorizer"),
         (lambda: ActiveLearner(DropoutNet(), scipy.sparse.csr_array(X)), r"sparse.*x_pool.toarray\(\)"),
+        (lambda: ActiveLearner(BaggingRegressor(encoded(Ridge())), FRAME), r"holds text.*Committee\(pipeline\)"),
+        (
+            lambda: Ensemble([SVC(), Reversed()], "classification").fit(X, CLASSES),
+            "same classes in the same order",
+        ),
         (lambda: Ensemble([SVC(), SVC(C=9)]), "SVC is for classification: pass task='classification'"),
         (lambda: Ensemble(RandomForestRegressor(), "classification"), "pass task='regression'"),
         (lambda: Ensemble([SVC(), Ridge()]), "mixes classifiers and regressors"),
@@ -156,6 +169,32 @@ def test_a_gaussian_process_is_drawn_from_its_posterior(anchors, outputs, monkey
 def test_what_cannot_work_is_refused_by_its_cause(make, cause):
     with pytest.raises(ValueError, match=cause):
         make()
+
+
+@pytest.mark.parametrize("estimator", [SVC(kernel="linear"), SVC(kernel="linear", decision_function_shape="ovo")])
+def test_a_committee_without_probabilities_ranks_by_its_scores_or_else_votes(estimator):
+    x = np.r_[-5, 5, np.linspace(-4, 4, 9)][:, None]
+    learner = ActiveLearner(Committee(estimator, 2), x, "margin")
+    learner.tell([0, 1], ["low", "high"])
+    if estimator.decision_function_shape == "ovr":
+        assert list(learner.ask(1).indices) == [6]
+    learner.fit()
+    assert list(learner.model.classes[learner.model.draws(x[:2])[0].argmax(axis=1)]) == ["low", "high"]
+
+
+def test_a_stack_is_taken_although_it_hides_predict_until_it_is_trained():
+    stack = make_pipeline(StandardScaler(), StackingRegressor([("ridge", Ridge())], cv=2))
+    assert len(told(Committee(stack, 3)).ask(2)) == 2
+
+
+@pytest.mark.filterwarnings("error:X does not have valid feature names")
+def test_a_gaussian_process_keeps_the_names_of_its_columns():
+    assert len(told(GaussianProcessRegressor(alpha=0.1, optimizer=None), FRAME[["dose"]]).ask(2)) == 2
+
+
+def test_a_model_that_has_learned_nothing_gives_a_warning():
+    with pytest.warns(UserWarning, match="predicts the same for all 90 candidates"):
+        told(DummyRegressor()).ask(2)
 
 
 def test_members_without_probabilities_vote():

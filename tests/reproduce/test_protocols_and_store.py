@@ -154,7 +154,8 @@ def test_a_damaged_unit_counts_as_missing(tmp_path):
     assert store.get(unit(0)).rows == [{"rmse": 0.5}]
     path = tmp_path / f"{unit(0).key}.npz"
     path.write_bytes(path.read_bytes()[:200])
-    assert store.get(unit(0)) is None
+    with pytest.warns(UserWarning, match="is damaged"):
+        assert store.get(unit(0)) is None
 
 
 def test_a_run_goes_on_from_its_latest_checkpoint_alone(tmp_path):

@@ -80,6 +80,9 @@ class Ensemble:
                 estimator.fit(x, y, **options)
         if self.task == "regression":
             self.target_scale = spread_of(y)
+        elif len(orders := {tuple(classes) for classes in map(_classes_of, self._estimators) if classes}) > 1:
+            first, second, *_ = sorted(map(list, orders), key=str)
+            raise ValueError(f"the members must have the same classes in the same order, not {first} and {second}")
 
     def predict(self, x: Any) -> NDArray[np.float64]:
         """The members' mean. Class probabilities are those of the classes seen so far, in sorted order."""
@@ -141,6 +144,11 @@ class Ensemble:
         if not hasattr(member, "classes_"):
             raise ValueError(f"{estimators.name_of(member)} gives no probabilities: give it predict_proba or classes_")
         return np.equal.outer(prediction, member.classes_).astype(float)
+
+
+def _classes_of(member: Any) -> list[Any]:
+    """A trained member's classes, or none if it does not name them."""
+    return np.asarray(getattr(member, "classes_", getattr(member, "classes", ()))).ravel().tolist()
 
 
 @contextlib.contextmanager

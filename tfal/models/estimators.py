@@ -54,9 +54,10 @@ def task_of(estimator: BaseEstimator) -> str | None:
     """``"regression"``, ``"classification"``, or None if the estimator does not say. Other kinds are refused."""
     if isinstance(estimator, type):
         raise ValueError(f"{estimator.__name__} is a class: pass an instance, such as {estimator.__name__}()")
-    if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
-        raise ValueError(f"{name_of(estimator)} cannot both fit and predict: pass a classifier or a regressor")
     final = last_step(estimator)
+    # An untrained stack of estimators hides its predict, so the class is asked too.
+    if not (hasattr(final, "fit") and (hasattr(final, "predict") or hasattr(type(final), "predict"))):
+        raise ValueError(f"{name_of(estimator)} cannot both fit and predict: pass a classifier or a regressor")
     kind = get_tags(final).estimator_type if isinstance(final, BaseEstimator) else None
     if kind not in (None, "classifier", "regressor"):
         raise ValueError(f"{name_of(estimator)} does not learn from labels: pass a classifier or a regressor")
@@ -79,10 +80,15 @@ def set_missing_seeds(estimator: BaseEstimator, seed: int) -> None:
 
 def check_pool(estimator: BaseEstimator, x: Any) -> None:
     """Refuse text for one of scikit-learn's own estimators that has no step to encode it."""
+    if has_members(estimator) and isinstance(getattr(estimator, "estimator", None), Pipeline) and (text := _text_in(x)):
+        raise ValueError(
+            f"{name_of(estimator)} hands its pipeline an array of numbers, but {text}. Pass the pipeline itself, or "
+            "tfal.models.Committee(pipeline), which trains copies of it on resampled rows"
+        )
     parts = [type(part) for part in parts_of(estimator) if not isinstance(part, Pipeline)]
     packages = {tuple(kind.__module__.split(".")[:2]) for kind in parts}
     takes_text = {"compose", "dummy", "feature_extraction", "gaussian_process", "neighbors", "preprocessing"}
-    if is_sparse(x) or any(package[0] != "sklearn" or package[1] in takes_text for package in packages):
+    if any(package[0] != "sklearn" or package[1] in takes_text for package in packages):
         return
     if any("categorical_features" in settings_of(part) for part in parts_of(estimator)):
         return
@@ -123,6 +129,8 @@ def probabilities_of(member: BaseEstimator, x: Any, classes: NDArray[Any]) -> ND
 
 def _text_in(x: Any) -> str | None:
     """Where some of the pool's rows hold something other than numbers."""
+    if is_sparse(x):
+        return None
     rows = take(x, np.arange(min(row_count(x), 1000)))
     parts = (
         {f"column {name!r}": cells for name, cells in rows.items()} if hasattr(rows, "columns") else {"x_pool": rows}

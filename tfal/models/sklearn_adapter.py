@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import scipy.special
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, clone
 from sklearn.gaussian_process import GaussianProcessRegressor
@@ -47,6 +48,10 @@ def _untrained_copy(estimator: BaseEstimator, seed: int) -> BaseEstimator:
             else:
                 part.set_params(handle_unknown="use_encoded_value", unknown_value=-1)
     return copy
+
+
+def _shapes_of_scores(estimator: BaseEstimator) -> list[str | None]:
+    return [getattr(part, "decision_function_shape", None) for part in estimators.parts_of(estimator)]
 
 
 class EstimatorModel:
@@ -106,6 +111,10 @@ class EstimatorModel:
                 return np.asarray(estimator.predict(x), float)
             if hasattr(estimator, "predict_proba"):
                 return np.asarray(estimator.predict_proba(x), float)
+            # Votes alone would leave most rows tied. One-against-one scores are for pairs of classes, and of no use.
+            if hasattr(estimator, "decision_function") and "ovo" not in _shapes_of_scores(estimator):
+                scores = estimator.decision_function(x)
+                return scipy.special.softmax(np.c_[np.zeros(len(scores)), scores] if scores.ndim == 1 else scores, 1)
             return estimators.probabilities_of(estimator, x, self.classes)
 
 
@@ -127,8 +136,9 @@ class Committee(EstimatorModel):
     """Any scikit-learn estimator or pipeline as a bootstrap committee, in which each member is one draw.
 
     A member is a copy of the estimator, trained on the labelled rows drawn with replacement. A classifier's rows
-    are drawn class by class, so every member knows every class, and one without probabilities votes. The given
-    estimator stays as it is. ``predict`` uses one more copy, ``estimator``, which is trained on all labels.
+    are drawn class by class, so every member knows every class. A classifier without probabilities gives the softmax
+    of its ``decision_function``, which ranks rows but is not calibrated, or failing that a vote for one class. The
+    given estimator stays as it is. ``predict`` uses one more copy, ``estimator``, which is trained on all labels.
 
     Args:
         members: how many copies are trained for the draws.

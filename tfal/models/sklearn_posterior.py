@@ -11,6 +11,7 @@ import scipy.linalg
 from numpy.typing import ArrayLike, NDArray
 from sklearn.gaussian_process import GaussianProcessRegressor
 
+from tfal._rows import take
 from tfal.models.scaling import Array
 
 _CHUNK_ROWS = 256
@@ -59,7 +60,8 @@ class Posterior:
             rest = self._prior_variance(chunk) - (weights**2).sum(axis=0) - (features**2).sum(axis=1)
             waves = np.sqrt(2 * np.maximum(rest, 0))[:, None] * np.cos(self._coordinates(chunk) @ w + b)
             deviations = (features @ z + waves).reshape(len(chunk), count, -1).swapaxes(0, 1)
-            mean = self._process.predict(chunk).reshape(len(chunk), -1)
+            # From x itself, since a process that was trained on a DataFrame expects its column names.
+            mean = self._process.predict(take(x, start + np.arange(len(chunk)))).reshape(len(chunk), -1)
             draws[:, start : start + _CHUNK_ROWS] = mean + deviations * self._scale
         return draws if len(self._scale) > 1 else draws[..., 0]
 

@@ -8,9 +8,9 @@ batch so as to return exactly ``n`` points. A matrix has one row for each point 
 from collections.abc import Callable
 
 import numpy as np
-import psutil
 from numpy.typing import ArrayLike
 
+from tfal import _memory
 from tfal._checks import positive, whole_number
 from tfal._tensorflow import tf
 from tfal.samplers import kernel, store
@@ -40,7 +40,7 @@ def batch_gpa(
     noise = checked_noise(noise_variance, draws)
     whole_number("batch_size", batch_size, 1)
     _, points, outputs = draws.shape
-    _check_memory((points + known.shape[1]) * outputs)
+    check_memory((points + known.shape[1]) * outputs)
 
     phi = tf.concat([kernel.features(draws), kernel.features(known)], 1)
     covariance = tf.matmul(phi, phi, transpose_a=True)  # lines 8-10
@@ -98,7 +98,7 @@ def posterior_covariance(pool: ArrayLike, labelled: ArrayLike | None, noise_vari
     draws = checked_draws(pool, "pool")
     known = checked_labelled(labelled, draws)
     noise = positive("noise_variance", noise_variance)
-    _check_memory((draws.shape[1] + known.shape[1]) * draws.shape[2])
+    check_memory((draws.shape[1] + known.shape[1]) * draws.shape[2])
     phi, basis = kernel.features(draws), kernel.features(known)
     factor = noisy_cholesky(tf.matmul(basis, basis, transpose_a=True), noise)
     explained = tf.linalg.triangular_solve(factor, tf.matmul(basis, phi, transpose_a=True))
@@ -170,8 +170,9 @@ def _diagonal_blocks(covariance: tf.Tensor, outputs: int) -> tf.Tensor:
     return tf.gather_nd(covariance, np.stack(np.broadcast_arrays(rows[:, :, None], rows[:, None]), -1))
 
 
-def _check_memory(side: int) -> None:
-    needed, available = _MATRICES_HELD * 8 * side**2, psutil.virtual_memory().available
+def check_memory(side: int) -> None:
+    """Refuse a covariance matrix with ``side`` rows if it would not fit."""
+    needed, available = _MATRICES_HELD * 8 * side**2, _memory.free_bytes()
     if needed > available:
         raise ValueError(
             f"the dense {side:,} x {side:,} covariance matrix needs {needed / 1e9:,.1f} GB of memory "

@@ -118,6 +118,25 @@ def test_a_ulimit_bounds_the_free_memory(kind, python):
     assert 0 < int(python("-c", f"from tfal import _memory; {limit}; print(_memory.free_bytes())").stdout) < 10**9
 
 
+THREADS = """
+import resource, threading, psutil
+from tfal import _memory
+resource.setrlimit(resource.RLIMIT_AS, (8 * 10**9, 8 * 10**9))
+_memory.spare_address_space()
+threading.stack_size(2**18)
+before, all_started = psutil.Process().memory_info().vms, threading.Barrier(13)
+for _ in range(12):
+    threading.Thread(target=lambda: (bytearray(10**4), all_started.wait())).start()
+print(psutil.Process().memory_info().vms - before)
+all_started.wait()
+"""
+
+
+@pytest.mark.skipif(not _memory._OWN_GROUPS.exists(), reason="needs Linux")
+def test_under_a_ulimit_threads_do_not_each_reserve_a_heap(python):
+    assert int(python("-c", THREADS).stdout) < 2e8
+
+
 @pytest.mark.parametrize(("onednn", "shapes"), [(True, 11), (False, 1001)])
 def test_a_thousand_sizes_of_pool_are_a_few_shapes_under_onednn_and_else_unchanged(onednn, shapes, monkeypatch):
     monkeypatch.setattr(padding, "uses_onednn", lambda: onednn)

@@ -1,6 +1,8 @@
 """How much more memory this process may use."""
 
 import contextlib
+import ctypes
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +10,7 @@ from pathlib import Path
 import psutil
 
 _OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+_M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 
 def free_bytes() -> int:
@@ -20,6 +23,18 @@ def free_bytes() -> int:
                 left.append(limit - size)
         left += [limit - used.rss for limit in _group_limits()]
     return max(min(left), 0)
+
+
+def spare_address_space() -> None:
+    """Under ``ulimit -v``, let all threads share two heaps, unless ``MALLOC_ARENA_MAX`` says otherwise.
+
+    glibc reserves 64 MB of addresses for each thread's heap. TensorFlow starts dozens of threads, and aborts when
+    the limit leaves no room for the next.
+    """
+    if sys.platform == "linux" and "MALLOC_ARENA_MAX" not in os.environ:
+        limited = psutil.Process().rlimit(psutil.RLIMIT_AS)[0] != psutil.RLIM_INFINITY
+        if limited and hasattr(libc := ctypes.CDLL(None), "mallopt"):
+            libc.mallopt(_M_ARENA_MAX, 2)
 
 
 def _group_limits() -> Iterator[int]:

@@ -8,10 +8,13 @@ import os
 import sys
 from collections.abc import Iterator
 
+from tfal import _memory
+
 __all__ = ["on_cpu", "quiet", "tf", "uses_onednn"]
 
 _SILENT = os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "3"
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+_memory.spare_address_space()
 
 
 @contextlib.contextmanager

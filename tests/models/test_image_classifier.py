@@ -81,7 +81,7 @@ def test_the_learner_copes_with_a_class_of_one_label_and_one_of_none(sampler, tm
 def test_the_threshold_is_a_quarter_of_the_validation_error(model, monkeypatch):
     seen = {}
 
-    def balance(pool, n, *, reference, tau):
+    def balance(pool, n, *, reference, tau, progress):
         seen.update(reference=reference, tau=tau)
         return samplers.bald(pool, n)
 

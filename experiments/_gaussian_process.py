@@ -21,24 +21,16 @@ def fit(x: Array, y: Array, kernel: Kernel | None = None) -> GaussianProcessRegr
         return GaussianProcessRegressor(kernel or ConstantKernel() * RBF() + WhiteKernel(0.3)).fit(x, y)
 
 
-def fit_as(reading: str, x: Array, y: Array) -> GaussianProcessRegressor:
-    """The thesis says only "an RBF kernel". ``reading`` says which of its values are fitted."""
-    if reading == "fixed":
-        return GaussianProcessRegressor().fit(x, y)  # scikit-learn's default: size and length scale 1, no noise
-    return fit(x, y, RBF() if reading == "length" else None)
+def fit_with_noise(noise: str, x: Array, y: Array) -> GaussianProcessRegressor:
+    """The thesis says only "an RBF kernel". Its ``noise`` is "fitted", "lambda" for the usual λ of 0.1, or "none"."""
+    if noise == "fitted":
+        return fit(x, y)
+    return fit(x, y, ConstantKernel() * RBF() + WhiteKernel(0.1 if noise == "lambda" else 1e-10, "fixed"))
 
 
 def variance(process: GaussianProcessRegressor, x: Array) -> Array:
     """The function's posterior variance, without observation noise."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Predicted variances smaller than 0")
-        return process.predict(x, return_std=True)[1] ** 2 - fitted_values(process)["gp_noise"]
-
-
-def fitted_values(process: GaussianProcessRegressor) -> dict[str, float]:
-    """The kernel's length scale and noise variance."""
-    values = {name.rpartition("__")[2]: value for name, value in process.kernel_.get_params().items()}
-    return {"gp_length_scale": values["length_scale"], "gp_noise": values.get("noise_level", 0.0)}
+    return process.predict(x, return_std=True)[1] ** 2 - process.kernel_.k2.noise_level
 
 
 def select(

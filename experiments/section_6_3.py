@@ -20,11 +20,11 @@ from tfal.experiments.learners import DRAWS, Epochs, ModelRecipe, SamplerChoice,
 from tfal.experiments.report import section_6_3 as report
 from tfal.reproduce.claims import where
 from tfal.reproduce.items import Claims, Item
-from tfal.reproduce.protocol import Protocol, code, ours, thesis
+from tfal.reproduce.protocol import Protocol, code, fitted, ours, thesis
 from tfal.reproduce.units import Result, Row, Rows, Unit
 
-PROCESS_FITS = ("all", "length", "fixed")
-PROCESS_FIT = "what the Gaussian process fits: size, length scale and noise; the length scale alone; or nothing"
+PROCESS_NOISES = ("fitted", "lambda", "none")
+PROCESS_NOISE = "the Gaussian process's noise: fitted to the labels, 0.1 like the usual λ, or none as in scikit-learn"
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class AgainstProcess(Variances):
     epochs: int = thesis(2000)
     n_draws: tuple[int, ...] = thesis(report.GP_COUNTS, "the numbers of draws compared")  # type: ignore[assignment]
     noise_variance: tuple[float, ...] = thesis(report.GP_LAMBDAS, "the values of λ compared")  # type: ignore[assignment]
-    process_fit: str = ours("all", PROCESS_FIT, choices=PROCESS_FITS)
+    process_noise: str = fitted("lambda", PROCESS_NOISE, choices=PROCESS_NOISES)
 
 
 # The ablations have the network of the author's published code, and also run with its independent draws.
@@ -115,6 +115,7 @@ class AirlineRegularisationAblation(AirlineRegularisation):
 
 @dataclass(frozen=True)
 class AgainstProcessAblation(AgainstProcess):
+    process_noise: str = ours("fitted")
     bayesian: str = code("output")
     draws: tuple[str, ...] = ours(DRAWS)
 
@@ -252,20 +253,20 @@ def against_process(
     draws: str,
     draw_counts: Sequence[int],
     noise_variances: Sequence[float],
-    process_fit: str = "all",
+    process_noise: str = "fitted",
 ) -> Result:
     """Table 6.4: the posterior variance against that of a Gaussian process fitted to the labels."""
     from tfal.experiments import _gaussian_process as gaussian_process
 
-    process = gaussian_process.fit_as(process_fit, rows.x[: rows.labels], rows.y[: rows.labels])
+    process = gaussian_process.fit_with_noise(process_noise, rows.x[: rows.labels], rows.y[: rows.labels])
     reference = gaussian_process.variance(process, rows.x[rows.labels :])
-    fitted = gaussian_process.fitted_values(process)
+    kernel = {"gp_length_scale": process.kernel_.k1.k2.length_scale, "gp_noise": process.kernel_.k2.noise_level}
     model = learners.with_draws(training.model.build(seed, start), draws)
     pool, labelled = pool_and_labelled(model, rows, max(draw_counts), seed)
     table = []
     for count in draw_counts:
         sample = correlations(pool[:count].var(axis=0, ddof=1), reference)
-        others = {f"sample_{name}": value for name, value in sample.items()} | fitted
+        others = {f"sample_{name}": value for name, value in sample.items()} | kernel
         for noise in noise_variances:
             values = posterior_variance(pool[:count], labelled[:count], noise)
             table.append({"n_draws": count, "noise_variance": noise} | correlations(values, reference) | others)
@@ -274,8 +275,8 @@ def against_process(
 
 def plan_process(p: AgainstProcess, seed: int) -> Iterator[Unit]:
     work = partial(against_process, training=training_of(p), draw_counts=p.n_draws, noise_variances=p.noise_variance)
-    if p.process_fit != "all":  # The function's default stays out of the units' keys.
-        work = partial(work, process_fit=p.process_fit)
+    if p.process_noise != "fitted":  # The function's default stays out of the units' keys.
+        work = partial(work, process_noise=p.process_noise)
     start = trained_bnn(p, seed)
     for draws in p.draws:
         yield Unit("gp-correlation", partial(work, draws=draws), rows_of(p), seed, start, {"draws": draws}, cost=6)
@@ -340,8 +341,9 @@ TABLES = [
         QUICK,
         plan_process,
         partial(report.show_correlations, down="n_draws", published=report.TABLE_6_4),
-        report.process_claims,
+        partial(report.process_claims, fitted=True),
         NOTE,
+        "The process's noise was chosen because it fits this table, so no agreement counts as reproduced.",
     ),
 ]
 ITEMS = [
@@ -349,7 +351,7 @@ ITEMS = [
     ablation(TABLES[0], ConvergenceAblation(), report.convergence_gain),
     ablation(TABLES[1], RegularisationAblation()),
     ablation(TABLES[2], AirlineRegularisationAblation()),
-    ablation(TABLES[3], AgainstProcessAblation()),
+    ablation(replace(TABLES[3], claims=report.process_claims, deviation=""), AgainstProcessAblation()),
 ]
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ class Readings(Protocol):
         (1e-3, 1e-4), "the thesis's, and that of the author's code; all but the first run with the first prior alone"
     )
     noise_variance: tuple[float, ...] = ours((0.1, 0.01, 0.001), "λ of table 6.1, which the thesis does not state")
-    process_fit: tuple[str, ...] = ours(tables.PROCESS_FITS, tables.PROCESS_FIT, choices=tables.PROCESS_FITS)
+    process_noise: tuple[str, ...] = ours(tables.PROCESS_NOISES, tables.PROCESS_NOISE, choices=tables.PROCESS_NOISES)
     epochs_share: float = ours(1.0, "of the tables' epochs")
     pool: int = ours(2000, "table 6.1 runs on Housing alone, and on this many of its 10,000 rows", least=20)
     n_draws: int = ours(5000, "the draws that give table 6.1's reference variance", least=4)
@@ -64,9 +64,9 @@ def four_tables(p: Readings, seed: int, reading: dict[str, Any]) -> Iterator[tup
     for name, table in (("table-6.2", tables.Regularisation), ("table-6.3", tables.AirlineRegularisation)):
         for unit in tables.plan_regularisation(protocol(table), seed):
             yield unit, {"table": name}
-    for fit in p.process_fit:
-        for unit in tables.plan_process(protocol(tables.AgainstProcess, process_fit=fit), seed):
-            yield unit, {"table": "table-6.4", "process_fit": fit}
+    for noise in p.process_noise:
+        for unit in tables.plan_process(protocol(tables.AgainstProcess, process_noise=noise), seed):
+            yield unit, {"table": "table-6.4", "process_noise": noise}
 
 
 def plan(p: Readings, seed: int) -> Iterator[Unit]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -169,12 +170,15 @@ def regularisation_claims(table: DataFrame, name: str) -> Iterator[Claim]:
     yield between("The largest sample variance, within a factor of 3", f"{largest:g}", found, largest / 3, largest * 3)
 
 
-def process_claims(table: DataFrame) -> Iterator[Claim]:
-    yield whole_table(table, "table-6.4")
-    yield from cell_claims(table, TABLE_6_4, "n_draws", GP_LAMBDAS, "draws")
+def process_claims(table: DataFrame, fitted: bool = False) -> Iterator[Claim]:
     correlation = partial(by_seed, table, "correlation")
     sample = by_seed(table, "sample_correlation", n_draws=100)
-    yield near("Correlation of the sample variance with the process's", 0.47, sample, CORRELATION_TOLERANCE)
+    numbers = [
+        whole_table(table, "table-6.4"),
+        *cell_claims(table, TABLE_6_4, "n_draws", GP_LAMBDAS, "draws"),
+        near("Correlation of the sample variance with the process's", 0.47, sample, CORRELATION_TOLERANCE),
+    ]
+    yield from (replace(claim, fitted=fitted) for claim in numbers)
     yield above(
         "GPA is closer to the process than the sample variance is (difference)",
         correlation(n_draws=100, noise_variance=0.1) - sample,

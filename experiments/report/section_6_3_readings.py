@@ -23,13 +23,16 @@ def gaps(rows: DataFrame) -> dict[str, float]:
     }
     for number in ("6.2", "6.3"):
         found[number] = whole_table(where(rows, table=f"table-{number}"), f"table-{number}").mean
-    for fit, part in where(rows, table="table-6.4").groupby("process_fit", sort=False):
-        found[f"6.4, process: {fit}"] = whole_table(part, "table-6.4").mean
+    for name, part in where(rows, table="table-6.4").groupby("process_noise", sort=False):
+        found[f"6.4, noise {name}"] = whole_table(part, "table-6.4").mean
     return found
 
 
 def show(table: DataFrame) -> str:
     readings = {values: gaps(rows) for values, rows in table.groupby(list(READING), sort=False)}
     header = [*READING.values(), *next(iter(readings.values()))]
-    lines = [[*values, *(f"{gap:.3f}" for gap in found.values())] for values, found in readings.items()]
+    lines = [
+        [*values, *(f"{gap:.3f}" if gap >= 0 else "undefined" for gap in found.values())]
+        for values, found in readings.items()
+    ]
     return f"**Mean gap to each table**\n\n{text.markdown(header, lines)}"

@@ -45,6 +45,9 @@ def _run(parser: argparse.ArgumentParser, argv: Sequence[str] | None, defaults: 
     except (ValueError, OSError) as error:
         print(f"tfal: error: {error}", file=sys.stderr)
         return 2
+    except MemoryError as error:
+        print(f"tfal: error: out of memory. {error}", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         print("tfal: interrupted", file=sys.stderr)
         return 130

@@ -7,5 +7,4 @@ __all__ = ["keras", "tfd", "tfp"]
 with quiet():
     import tensorflow_probability as tfp
     import tf_keras as keras
-
-    tfd = tfp.distributions
+    from tensorflow_probability import distributions as tfd

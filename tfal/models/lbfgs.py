@@ -1,7 +1,7 @@
 """L-BFGS as one TensorFlow loop, with the memory, Wolfe conditions and stopping tests of SciPy's L-BFGS-B.
 
-With SciPy's own, the call from Python and the optimiser's arithmetic take several times as long as a small network's
-loss. TFP's cannot be paused, and evaluates the loss in many places, each of which XLA compiles.
+It is our own because an iteration of SciPy's or of TFP's takes at least twice as long on the value network, as
+benchmarks/lbfgs.py measures. TFP's also cannot be paused.
 """
 
 from collections.abc import Callable

@@ -29,6 +29,8 @@ class Claim:
     """Our measurement, one for each seed."""
     low: float
     high: float
+    fitted: bool = False
+    """Whether a value of the protocol was chosen to fit this claim. Agreement is then ``inconclusive``."""
 
     @property
     def mean(self) -> float:
@@ -61,7 +63,7 @@ class Claim:
         margin = stdtrit(count - 1, 0.95) * self.spread / math.sqrt(count) if count > 1 else 0.0
         margin = max(margin, _ROUNDING)
         if self.low < self.mean - margin and self.mean + margin < self.high:
-            return "reproduced"
+            return "inconclusive" if self.fitted else "reproduced"
         if self.mean + margin <= self.low or self.mean - margin >= self.high:
             return "differs"
         return "inconclusive"

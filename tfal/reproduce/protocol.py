@@ -42,6 +42,7 @@ thesis = Origin("thesis")
 poster = Origin("poster")
 code = Origin("author's code")
 ours = Origin("ours")
+fitted = Origin("fitted to the source's numbers")
 
 
 def about(protocol: Protocol, name: str) -> About:

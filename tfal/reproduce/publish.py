@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from tfal._files import bundled
+from tfal._files import atomic, bundled
 from tfal.reproduce import listing, report
 from tfal.reproduce.items import SCALES, catalogue
 from tfal.reproduce.records import RunRecord
@@ -27,9 +27,13 @@ def publish(folders: list[Path]) -> None:
     (results / ".lock").unlink(missing_ok=True)
     pd.Series(times, name="cpu_seconds").sort_index().rename_axis(["item", "scale"]).to_csv(path)
     stored = report.stored(results)
-    (results / "claims.csv").write_text(report.claims_csv(stored), encoding="utf-8")
-    (results / "conclusions.csv").write_text(report.conclusions_csv(stored), encoding="utf-8")
-    (results.parent / "docs" / "reproduction.md").write_text(report.page(stored), encoding="utf-8")
+    for name, made in {
+        "results/claims.csv": report.claims_csv(stored),
+        "results/conclusions.csv": report.conclusions_csv(stored),
+        "docs/reproduction.md": report.page(stored),
+    }.items():
+        with atomic(results.parent / name) as draft:
+            draft.write_text(made, encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -57,7 +57,6 @@ def lbfgs() -> str:
             names[name],
             f["iterations"],
             1e3 * f["seconds"] / f["iterations"],
-            f["first_call_seconds"] - f["seconds"],
             f"{f['loss']:.1e}",
         )
         for labels, optimisers in figures("lbfgs").items()
@@ -68,7 +67,7 @@ def lbfgs() -> str:
 `python benchmarks/lbfgs.py`: up to 1,000 iterations on the satellite's value network, with the same compiled loss and
 from the same weights.
 
-{markdown(["labels", "optimiser", "iterations", "ms an iteration", "compilation (s)", "final loss"], rows)}"""
+{markdown(["labels", "optimiser", "iterations", "ms an iteration", "final loss"], rows)}"""
 
 
 def peers() -> str:

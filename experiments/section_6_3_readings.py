@@ -22,7 +22,7 @@ from tfal.reproduce.units import Result, Rows, Unit
 class Readings(Protocol):
     """All other values are those of the four tables."""
 
-    seeds: int = ours(2, "runs of each reading")
+    seeds: int = ours(1, "runs of each reading")
     first_seed: int = ours(100, "the tables themselves start at 0", least=0)
     bayesian: tuple[str, ...] = ours(("output", "all"), "the BNN's Bayesian kernels", choices=("output", "all"))
     prior_std: tuple[float, ...] = ours((0.1, 1.0), "of the output kernel's prior; the author's code has 0.1")
@@ -83,10 +83,10 @@ ITEMS = [
         "ablation",
         "Tables 6.1 to 6.4 under each reading of the network",
         Readings(),
-        {"seeds": 1, "epochs_share": 0.05, "n_draws": 1000},
+        {"epochs_share": 0.05, "n_draws": 1000},
         plan,
         report.show,
-        note="A gap is the absolute difference between the thesis's cell and our mean over {seeds} seeds.",
+        note="A gap is the absolute difference between the thesis's cell and our mean over the seeds, of which there are {seeds}.",
         deviation=APRIL,
     )
 ]

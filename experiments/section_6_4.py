@@ -26,7 +26,7 @@ BASELINES = ("random", "variance", "infogain")
 class Housing(Protocol):
     """Figure 6.9."""
 
-    seeds: int = ours(20, "runs, each with its own initial labels and network; the thesis's five settle too little")
+    seeds: int = thesis(5, "runs, each with its own initial labels and network")
 
     dataset: str = thesis("housing", "the data", choices=("housing", "airline"))
     validation_month: int = ours(4, "Airline only: April; the thesis has 5, May", choices=(2, 3, 4, 5))
@@ -65,6 +65,7 @@ class Housing(Protocol):
 class Airline(Housing):
     """Figure 6.8."""
 
+    seeds: int = ours(20, "runs, each with its own initial labels and network; the thesis's five settle too little")
     dataset: str = thesis("airline")
     labels: int = thesis(50)
     per_round: int = thesis(50)
@@ -87,7 +88,6 @@ class FineTuning(Housing):
 class ThreeModels(Housing):
     """Figure 6.11."""
 
-    seeds: int = thesis(5, "runs, each with its own initial labels and network")
     labels: int = thesis(50)
     per_round: int = thesis(50)
     models: tuple[str, ...] = thesis(MODELS)
@@ -98,7 +98,6 @@ class ThreeModels(Housing):
 class Ablation(Housing):
     """Figure 6.9, also with the draws of the author's published code."""
 
-    seeds: int = ours(5)
     samplers: tuple[str, ...] = ours(("random", "variance", "gpa"))
     draws: tuple[str, ...] = ours(DRAWS)
 

@@ -55,7 +55,7 @@ class Adaptive(Fixed):
 class Lattice(Fixed):
     """Table A.3."""
 
-    seeds: int = ours(5, "runs, as in the chapter; the appendix's counts end in .5, so it had an even number")
+    seeds: int = ours(2, "runs; the appendix's counts end in .5, so they are no means of five")
     sequences: tuple[str, ...] = thesis(("lattice", "uniform"), "of states, with uniform ones to compare")
 
 
@@ -84,7 +84,6 @@ class AdaptiveSobol(Sobol):
 class AllSequences(Lattice):
     """Figure 6.15."""
 
-    seeds: int = ours(2, "runs behind the claims; the picture shows the first")
     sequences: tuple[str, ...] = thesis(("lattice", "sobol", "uniform"))
 
 

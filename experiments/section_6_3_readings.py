@@ -86,7 +86,7 @@ ITEMS = [
         {"epochs_share": 0.05, "n_draws": 1000},
         plan,
         report.show,
-        note="A gap is the absolute difference between the thesis's cell and our mean over the seeds, of which there are {seeds}.",
+        note="A gap is the absolute difference between the thesis's cell and our mean over the seeds ({seeds}).",
         deviation=APRIL,
     )
 ]

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 _OTHER_LINES = {  # The experiments draw these beside the samplers.
     "gpa-pool-only": ("GPA, not conditioned on labels", "#56B4E9"),
     "gaussian_process": ("Refitted Gaussian process", "#000000"),
-    "gaussian_process_afresh": ("Gaussian process, fitted afresh", "#888888"),
-    "rebuilding_gpa": ("Batch GPA, rebuilding all covariances", "#8c510a"),
+    "gaussian_process_afresh": ("Gaussian process, fitted afresh", "#882255"),
+    "rebuilding_gpa": ("Batch GPA, rebuilding all covariances", "#d8b365"),
     "gradient_norm": ("Gradient norm", "#4d9221"),
 }
 _STYLES = {name: (row.title, row.colour) for name, row in SAMPLERS.items()} | _OTHER_LINES

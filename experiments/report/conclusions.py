@@ -16,6 +16,8 @@ CONCLUSIONS = [
         "More than 25 times",
         "{} and {} times",
         ["fig-6.1: Batch GPA with batch 1 over", "fig-6.1: The Gaussian process"],
+        "Our baselines reuse more. Rebuilding everything for each pick, as the author's code does, closes part of the "
+        "gap (ablation-fig-6.1)",
     ),
     Conclusion(
         "6.3.2",
@@ -55,6 +57,7 @@ CONCLUSIONS = [
         "From 0.32 to 0.76",
         "Mean gap {}",
         ["table-6.4: Mean gap"],
+        "The process's noise was fitted to this table, so agreement does not count (ablation-readings)",
     ),
     Conclusion(
         "6.3.4",
@@ -76,6 +79,7 @@ CONCLUSIONS = [
         "Judged by eye",
         "Early lead {} in RMSE; final ratio {}",
         ["fig-6.8: gpa reduces the error faster", "fig-6.8: Final RMSE of gpa"],
+        "No sampler does better than a constant on these features, so there is little lead to find",
     ),
     Conclusion(
         "6.4",
@@ -83,6 +87,7 @@ CONCLUSIONS = [
         "About 0.6",
         "{}; random selection ends {} higher",
         ["fig-6.9: GPA reaches", "fig-6.9: Final RMSE of random"],
+        "Random selection fails in one seed of five, which is too few to decide",
     ),
     Conclusion(
         "6.4",
@@ -90,6 +95,8 @@ CONCLUSIONS = [
         "Judged by eye",
         "The RMSE changes by {}",
         ["fig-6.9: The variance sampler's RMSE rises"],
+        "Not found. Independent draws are ruled out, as they leave the variances as they are. We have not tried every "
+        "kernel Bayesian",
     ),
     Conclusion(
         "6.4",
@@ -97,6 +104,7 @@ CONCLUSIONS = [
         "Judged by eye",
         "Peaks of {} in RMSE; final gain {}",
         ["fig-6.10: Training on the new rows", "fig-6.10: Fine-tuning does not"],
+        "Five seeds cannot rule out a gain of 0.01",
     ),
     Conclusion(
         "6.4",
@@ -111,6 +119,7 @@ CONCLUSIONS = [
         "15% lower",
         "A gain of {}%, at desktop scale",
         ["fig-6.12: GPA's gain in validation MAE"],
+        "Not found. Our network is smaller and trains far closer to its labels than the thesis's",
     ),
     Conclusion(
         "6.6.2",
@@ -125,6 +134,7 @@ CONCLUSIONS = [
         "GPA's error 30% lower, with 71% more labels",
         "Mean gap {} in the ratios to random selection",
         ["table-6.5: Mean gap"],
+        "The adaptive numbers of labels vary too much between five seeds",
     ),
     Conclusion(
         "6.6.2",
@@ -132,6 +142,7 @@ CONCLUSIONS = [
         "GPA level with random selection",
         "Mean gap {} in the ratios",
         ["table-6.6: Mean gap"],
+        "The means agree, but five seeds leave the interval just across the tolerance",
     ),
     Conclusion(
         "6.6.3",
@@ -146,5 +157,6 @@ CONCLUSIONS = [
         "Tables A.1 to A.4",
         "{}, {}, {} and {} times the error with uniform states, after falling {} times",
         [*(f"table-A.{number}: Quasi-random states" for number in (1, 2, 3, 4)), "table-A.4: The error falls"],
+        "Two seeds are too few",
     ),
 ]

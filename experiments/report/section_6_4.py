@@ -39,9 +39,12 @@ def series(table: DataFrame) -> Iterator[tuple[str, str, DataFrame]]:
 def draw_rmse(ax: Axes, table: DataFrame, title: str) -> None:
     for label, colour, rows in series(table):
         plots.median_and_seeds(ax, rows, "epoch", "rmse", colour=colour, label=label)
-    ax.set(title=title, xlabel="Training epochs", ylabel=f"Validation RMSE\n{UNIT}", yscale="log")
-    plots.fine_logarithmic(ax.yaxis)
-    ax.legend(fontsize=9, loc="upper right", framealpha=0.9)
+    ax.set(title=title, xlabel="Training epochs", ylabel=f"Validation RMSE\n{UNIT}")
+    wide = table["rmse"].max() > 1.5 * table["rmse"].min()
+    if wide:
+        ax.set_yscale("log")
+        plots.fine_logarithmic(ax.yaxis)
+    ax.legend(fontsize=9, loc="upper right", framealpha=0.9, ncols=1 if wide else 3)
 
 
 def show(table: DataFrame, random_apart: bool) -> Figure:

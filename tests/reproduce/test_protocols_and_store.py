@@ -59,7 +59,7 @@ def test_a_changed_value_changes_the_units_it_bears_on(field):
 
 def test_items_share_equal_work_and_nothing_else():
     assert len(keys("fig-6.10") - keys("fig-6.9")) == 5
-    assert {name for name in keys("table-6.4") if name.startswith("network")} <= keys("fig-6.2")
+    assert {name for name in keys("ablation-table-6.4") if name.startswith("network")} <= keys("fig-6.2")
     assert not keys("fig-6.9") & keys("fig-6.9", epochs="999")
     assert CATALOGUE["fig-6.9"].at("full", {"epochs": "1000"}).stem == "fig-6.9"
 

@@ -87,7 +87,11 @@ def test_after_a_kill_two_commands_at_once_finish_with_the_same_numbers(local, t
 @pytest.mark.skipif(sys.platform == "win32", reason="sends Ctrl-C to a POSIX process group")
 @pytest.mark.parametrize("delay", [0, 1])
 def test_ctrl_c_while_the_workers_start_ends_them_without_a_traceback(delay, tmp_path):
-    run = subprocess.Popen(command(tmp_path, "--jobs=2"), stderr=subprocess.PIPE, text=True, start_new_session=True)
+    def accept_ctrl_c():  # A shell's background job ignores it, and hands that on to its children.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True, "preexec_fn": accept_ctrl_c}
+    run = subprocess.Popen(command(tmp_path, "--jobs=2"), **options)
 
     def workers():
         return [child for child in psutil.Process(run.pid).children() if "LokyProcess" in " ".join(child.cmdline())]

@@ -36,6 +36,7 @@ CONCLUSIONS = [
         "From -0.12 to 0.98",
         "Mean gap {}",
         ["table-6.2: Mean gap"],
+        "The gap lies at the tolerance. Every kernel Bayesian is the closest of six readings (ablation-readings)",
     ),
     Conclusion(
         "6.3.3",
@@ -43,6 +44,8 @@ CONCLUSIONS = [
         "From 0.1 to 1",
         "Mean gap {}",
         ["table-6.3: Mean gap"],
+        "Not found. Ruled out: which kernels are Bayesian, the prior's width and the learning rate "
+        "(ablation-readings), and independent draws (ablation-table-6.3). Our flights are another sample",
     ),
     Conclusion(
         "6.3.3",

@@ -8,6 +8,7 @@ import io
 import tarfile
 import threading
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from PIL import Image
 
 from tfal.cli import main
 from tfal.datasets import downloads, image_files, images
-from tfal.reproduce import items, problems
+from tfal.reproduce import items
 
 RNG = np.random.default_rng(0)
 GREY, COLOUR = RNG.integers(0, 256, (4, 28, 28), np.uint8), RNG.integers(0, 256, (4, 32, 32, 3), np.uint8)
@@ -154,8 +155,8 @@ def test_the_real_stand_ins():
 
 def test_repeated_mnist_is_split_before_it_is_copied():
     real("mnist")
-    data = items.catalogue()["balance-c"].at("quick", {"pool": "500"}).units[0].values["data"]
-    rows, plain = problems.arrays(data, 0), problems.arrays(data | {"repeats": 0}, 0)
+    data = items.catalogue()["balance-c"].at("quick", {"pool": "500"}).units[0].data
+    rows, plain = vars(data.rows(0)), vars(replace(data, repeats=0).rows(0))
     assert np.bincount(rows["y"][:20]).tolist() == [2] * 10
     noise = rows["x"][20:].reshape(3, 500, 28, 28, 1) - plain["x"][20:].astype(float)
     assert noise[:, abs(plain["x"][20:] - 128.0) < 90].std() == pytest.approx(0.03 * 255, rel=0.03)

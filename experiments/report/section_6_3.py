@@ -60,7 +60,7 @@ def cells(published: Mapping[int, Sequence[float]], lambdas: Sequence[float]) ->
     return {(row, noise): v for row, values in published.items() for noise, v in zip(lambdas, values, strict=True)}
 
 
-def paired(table: DataFrame, name: str, column: str = "") -> DataFrame:
+def paired(table: DataFrame, name: str) -> DataFrame:
     """Our rows of one of the four tables, with the number of their ``cell`` and the ``published`` and ``ours`` values.
 
     Table 6.1 is measured by its relative errors. Its correlations are near 1 in most cells, whatever the network.
@@ -74,12 +74,12 @@ def paired(table: DataFrame, name: str, column: str = "") -> DataFrame:
     else:
         keys, published = ["labels", "noise_variance"], cells(TABLE_6_2 if name == "table-6.2" else TABLE_6_3, LAMBDAS)
     found = [published.get(key) for key in table[keys].itertuples(index=False, name=None)]
-    ours = table[column or ("relative_error" if name == "table-6.1" else "correlation")]
+    ours = table["relative_error" if name == "table-6.1" else "correlation"]
     return table.assign(cell=table.groupby(keys).ngroup(), published=found, ours=ours).dropna(subset="published")
 
 
-def whole_table(table: DataFrame, name: str, column: str = "") -> Claim:
-    return agreement("Mean gap to the table's cells", paired(table, name, column), TABLE_TOLERANCE)
+def whole_table(table: DataFrame, name: str) -> Claim:
+    return agreement("Mean gap to the table's cells", paired(table, name), TABLE_TOLERANCE)
 
 
 def show_convergence(table: DataFrame) -> str:

@@ -21,6 +21,8 @@ MODELS = ("BNN", "NCP", "DET")
 BASELINES = ("random", "variance", "infogain")
 """These use no covariance between points. They run once, with neither fine-tuning nor independent draws."""
 
+MORE_SEEDS = "runs, each with its own initial labels and network; the thesis's five settle too little"
+
 
 @dataclass(frozen=True)
 class Housing(Protocol):
@@ -65,7 +67,7 @@ class Housing(Protocol):
 class Airline(Housing):
     """Figure 6.8."""
 
-    seeds: int = ours(20, "runs, each with its own initial labels and network; the thesis's five settle too little")
+    seeds: int = ours(20, MORE_SEEDS)
     dataset: str = thesis("airline")
     labels: int = thesis(50)
     per_round: int = thesis(50)
@@ -78,8 +80,9 @@ class Airline(Housing):
 
 @dataclass(frozen=True)
 class FineTuning(Housing):
-    """Figure 6.10."""
+    """Figure 6.10. Its runs without fine-tuning are those of figure 6.9, which thereby gets more seeds too."""
 
+    seeds: int = ours(20, MORE_SEEDS)
     fine_tune_epochs: tuple[int, ...] = thesis((0, 200))
     samplers: tuple[str, ...] = ours(("random", "gpa"), "GPA, and random as a baseline")
 
@@ -100,6 +103,15 @@ class Ablation(Housing):
 
     samplers: tuple[str, ...] = ours(("random", "variance", "gpa"))
     draws: tuple[str, ...] = ours(DRAWS)
+
+
+@dataclass(frozen=True)
+class AllBayesian(Housing):
+    """Figure 6.9 with the network as the tables of section 6.3 read it."""
+
+    seeds: int = ours(3, "runs, each with its own initial labels and network")
+    bayesian: str = thesis("all")
+    samplers: tuple[str, ...] = ours(("random", "variance"), "the sampler whose error should rise, and the baseline")
 
 
 def network(p: Housing, model: str) -> ModelRecipe:
@@ -180,7 +192,7 @@ def plan_with_simple_predictors(p: Housing, seed: int) -> Iterator[Unit]:
 
 
 def figure(name: str, title: str, protocol: Housing, quick: Mapping[str, object], claims: Claims) -> Item:
-    section = "ablation" if isinstance(protocol, Ablation) else "6.4"
+    section = "ablation" if isinstance(protocol, Ablation | AllBayesian) else "6.4"
     note = "Thick lines: median of {seeds} seeds. Thin lines: single seeds."
     show = partial(report.show, random_apart=isinstance(protocol, FineTuning | ThreeModels))
     if protocol.dataset == "housing":
@@ -204,6 +216,13 @@ ITEMS = [
         Ablation(),
         QUICK,
         report.ablation_claims,
+    ),
+    figure(
+        "ablation-all-bayesian",
+        "Figure 6.9's variance sampler with every kernel Bayesian",
+        AllBayesian(),
+        QUICK | {"seeds": 2},
+        report.variance_claims,
     ),
 ]
 

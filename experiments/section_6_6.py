@@ -23,7 +23,7 @@ SAMPLERS = (*METHODS, "lcmd", "bait", "variance")
 
 @dataclass(frozen=True)
 class Fixed(Protocol):
-    """Table 6.6. The "author's code" is that of Nakamura-Zimmerer, Gong and Kang, which the thesis builds on."""
+    """Figure 6.14. The "author's code" is that of Nakamura-Zimmerer, Gong and Kang, which the thesis builds on."""
 
     seeds: int = thesis(5, "runs, each with its own states and network")
     labels: int = thesis(64, "initial labels", least=2)
@@ -46,6 +46,20 @@ class Fixed(Protocol):
 
 @dataclass(frozen=True)
 class Adaptive(Fixed):
+    """Figure 6.13."""
+
+    schedule: str = thesis("adaptive")
+
+
+@dataclass(frozen=True)
+class FixedTable(Fixed):
+    """Table 6.6."""
+
+    seeds: int = ours(10, "runs, each with its own states and network; the thesis's five settle too little")
+
+
+@dataclass(frozen=True)
+class AdaptiveTable(FixedTable):
     """Table 6.5."""
 
     schedule: str = thesis("adaptive")
@@ -55,7 +69,7 @@ class Adaptive(Fixed):
 class Lattice(Fixed):
     """Table A.3."""
 
-    seeds: int = ours(2, "runs; the appendix's counts end in .5, so they are no means of five")
+    seeds: int = ours(5, "runs, as in section 6.6; the appendix's counts end in .5, so it had fewer")
     sequences: tuple[str, ...] = thesis(("lattice", "uniform"), "of states, with uniform ones to compare")
 
 
@@ -84,6 +98,7 @@ class AdaptiveSobol(Sobol):
 class AllSequences(Lattice):
     """Figure 6.15."""
 
+    seeds: int = ours(2, "runs behind the claims; the picture shows the first")
     sequences: tuple[str, ...] = thesis(("lattice", "sobol", "uniform"))
 
 
@@ -149,7 +164,7 @@ def item(
 
 ERRORS = ("training", "round")
 ITEMS = [
-    table_item("6.5", "The satellite, with the adaptive number of labels", Adaptive()),
+    table_item("6.5", "The satellite, with the adaptive number of labels", AdaptiveTable()),
     item(
         "fig-6.13",
         "Errors with the adaptive number of labels",
@@ -159,7 +174,7 @@ ITEMS = [
         report.adaptive_claims,
         CURVES,
     ),
-    table_item("6.6", "The satellite, on the fixed schedule", Fixed()),
+    table_item("6.6", "The satellite, on the fixed schedule", FixedTable()),
     item("fig-6.14", "Errors on the fixed schedule", Fixed(), ERRORS, report.show_curves, report.fixed_claims, CURVES),
     item(
         "table-6.7",

@@ -89,7 +89,7 @@ CONCLUSIONS = [
         "On Housing, GPA reaches an RMSE that random selection does not",
         "About 0.6",
         "{}; random selection ends {} higher",
-        ["fig-6.9: GPA reaches", "fig-6.9: Final RMSE of random"],
+        ["fig-6.9: GPA reaches", "fig-6.10: Without fine-tuning"],
         "Random selection fails in one seed of five, which is too few to decide",
     ),
     Conclusion(

@@ -89,6 +89,10 @@ def housing_claims(table: DataFrame, draws: str = "joint") -> Iterator[Claim]:
             yield below("RMSE does not drop significantly in round 1 for random (relative drop)", drop, 0.1)
         else:
             yield above(f"RMSE drops significantly in round 1 for {sampler} (relative drop)", drop, 0.1)
+    yield from variance_claims(table)
+
+
+def variance_claims(table: DataFrame) -> Iterator[Claim]:
     rise = rmse(table, "variance") - rmse(table, "variance", (2,))
     yield above("The variance sampler's RMSE rises after round 2 (final less round 2)", rise)
 
@@ -119,6 +123,8 @@ def fine_tuning_claims(table: DataFrame) -> Iterator[Claim]:
     peaks = [end + epochs for end in ends for epochs in tuned["fine_tune_epochs"].unique()]
     rise = by_seed(tuned[tuned["epoch"].isin(peaks)], "rmse") - by_seed(plain[plain["epoch"].isin(peaks)], "rmse")
     yield above("Training on the new rows alone raises the validation RMSE (rise at its end)", rise)
+    lead = rmse(table, "random") - rmse(plain, "gpa")
+    yield above("Without fine-tuning, the final RMSE of random exceeds GPA's, as in figure 6.9 (difference)", lead)
 
 
 def model_claims(table: DataFrame) -> Iterator[Claim]:

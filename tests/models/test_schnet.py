@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 from tfal import ActiveLearner, models
 from tfal._tensorflow import tf
 from tfal.datasets import downloads, qm9
-from tfal.models import base, molecules, schnet_layers
+from tfal.models import base, molecules, schnet, schnet_layers
 
 RNG = np.random.default_rng(0)
 X = np.concatenate([RNG.choice([1, 6, 7, 8], (40, 9, 1)), RNG.uniform(0, 4.5, (40, 9, 3))], axis=2)
@@ -157,3 +157,14 @@ def test_without_the_extra_the_message_says_how_to_install_it(monkeypatch, tmp_p
     monkeypatch.setattr(qm9, "_tables", lambda: None)
     with pytest.raises(downloads.MissingData, match=r"pip install '\.\[qm9\]'"):
         qm9.load()
+
+
+def test_padded_batches_train_and_predict_as_plain_ones_do(monkeypatch):
+    found = []
+    for padding in (False, True):
+        monkeypatch.setattr(schnet, "uses_onednn", lambda padding=padding: padding)
+        trained = new().fit(X, Y, 2, 8)
+        found.append(np.vstack([trained.predict(X), trained.draws(X, 3)]))
+    np.testing.assert_allclose(*found, rtol=1e-4)
+    graphs = molecules.Graphs(X, 5.0)
+    assert len({len(graphs.batch(np.arange(count)).padded().first) for count in range(1, 20)}) <= 2

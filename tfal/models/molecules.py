@@ -9,6 +9,7 @@ from tfal._checks import finite_array
 
 ELEMENTS = 100
 _CHUNK_PAIRS = 2**20
+_ATOM_STEP, _PAIR_STEP = 32, 256
 
 Integers = NDArray[np.int32]
 
@@ -25,6 +26,19 @@ class Batch(NamedTuple):
     second: Integers
     by_second: Integers
     distance: NDArray[np.float32]
+
+    def padded(self) -> "Batch":
+        """With one more molecule, which rounds up the numbers of atoms and pairs. Its distances are negative."""
+        atoms, pairs = len(self.element), len(self.first)
+        more_atoms, more_pairs = _ATOM_STEP - atoms % _ATOM_STEP, -pairs % _PAIR_STEP
+        return Batch(
+            np.pad(self.element, (0, more_atoms)),
+            np.pad(self.molecule, (0, more_atoms), constant_values=self.molecule[-1] + 1),
+            np.pad(self.first, (0, more_pairs), constant_values=atoms),
+            np.pad(self.second, (0, more_pairs), constant_values=atoms),
+            np.r_[self.by_second, np.arange(pairs, pairs + more_pairs, dtype=np.int32)],
+            np.pad(self.distance, (0, more_pairs), constant_values=-1),
+        )
 
 
 def checked(x: Any, name: str = "x") -> NDArray[np.float64]:

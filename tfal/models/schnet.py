@@ -1,12 +1,15 @@
 """SchNet: a molecule's energy from its atoms' elements and positions."""
 
+import functools
 import math
 from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tfal._checks import draw_generator, dropout_rate, finite_array, positive, whole_number
+from tfal._tensorflow import uses_onednn
 from tfal.models import molecules
 from tfal.models.base import Floats, StatefulModel, dropout_masks, flat, glorot_uniform
 from tfal.models.scaling import Array, spread_of
@@ -153,7 +156,7 @@ class SchNet(StatefulModel):
         rate, count = self._config["learning_rate"] * self._state["plateau"][0], math.ceil(len(order) / size)
         for step in range(count):
             rows, progress = order[step * size : (step + 1) * size], (epoch + step / count) / epochs
-            yield rate * (1 - progress) if self._config["decay"] else rate, (targets[rows], *graphs.batch(rows))
+            yield rate * (1 - progress) if self._config["decay"] else rate, (targets[rows], *_batch(graphs, rows))
 
     def _watch(self, error: float) -> None:
         """Cut the learning rate once the validation error has not fallen for ``_PATIENCE`` epochs."""
@@ -166,7 +169,13 @@ class SchNet(StatefulModel):
     def _energies(self, graphs: molecules.Graphs, masks: Floats | None = None) -> Array:
         chunks = np.array_split(np.arange(len(graphs)), math.ceil(len(graphs) / _CHUNK_MOLECULES))
         with self._trainer().loaded(self._trained()) as network:
-            batches = map(graphs.batch, chunks)
-            sums = [network.predicted(*batch) if masks is None else network.drawn(masks, *batch) for batch in batches]
+            evaluate = network.predicted if masks is None else functools.partial(network.drawn, masks)
+            sums = [evaluate(*_batch(graphs, rows)).numpy()[..., : len(rows)] for rows in chunks]
         scaled = np.concatenate(sums, axis=-1, dtype=np.float64)
         return scaled * self._state["atom_scale"] + graphs.sizes * self._state["atom_shift"]
+
+
+def _batch(graphs: molecules.Graphs, rows: NDArray[np.intp]) -> molecules.Batch:
+    """oneDNN compiles a kernel for each new shape, which takes longer than the product. Padding leaves few shapes."""
+    batch = graphs.batch(rows)
+    return batch.padded() if uses_onednn() else batch

@@ -92,7 +92,7 @@ class SchNetwork(keras.Model):
         return [tf.TensorSpec([None]), *_BATCH]
 
     def batch_loss(self, targets: tf.Tensor, *batch: tf.Tensor) -> tf.Tensor:
-        return tf.reduce_mean(tf.square(self(list(batch)) - targets))
+        return tf.reduce_mean(tf.square(self(list(batch))[: tf.size(targets)] - targets))
 
     def _drawn(self, masks: tf.Tensor, *batch: tf.Tensor) -> tf.Tensor:
         shared = self._shared(batch)
@@ -103,6 +103,7 @@ class SchNetwork(keras.Model):
         element, *_, distance = batch
         angle = tf.acos(tf.clip_by_value(2 * distance / self._cutoff - 1, -1, 1))
         chebyshev = tf.cos(angle[:, None] * self._degrees)  # [pairs, nodes]
+        chebyshev *= tf.cast(distance >= 0, tf.float32)[:, None]  # The pairs that only pad a batch get no filter.
         at_nodes = (block.filter_output(block.filter_hidden(self._gaussians_at_nodes)) for block in self.blocks)
         filters = [chebyshev @ (self._to_coefficients @ values) for values in at_nodes]
         x, block = self.embedding(element), self.blocks[0]

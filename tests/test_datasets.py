@@ -49,6 +49,7 @@ def publisher(tmp_path, monkeypatch):
         monkeypatch.setenv("TFAL_CACHE", str(tmp_path))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("TFAL_DATA", raising=False)
+        monkeypatch.setattr(downloads, "PAUSES", (0,))
         yield Handler
         server.shutdown()
 

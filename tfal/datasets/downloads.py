@@ -1,10 +1,12 @@
 """Where data that is not bundled is looked for, and how it is fetched."""
 
 import contextlib
+import hashlib
 import importlib.util
 import os
+import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,11 @@ import numpy as np
 import platformdirs
 
 from tfal._files import DAMAGE, atomic, bundled
+
+PAUSES: Sequence[float] = (1, 2, 4)
+"""The seconds between one attempt at a download and the next."""
+TIMEOUT: float = 30
+"""The seconds for which a server may stay silent."""
 
 
 class MissingData(OSError):
@@ -35,25 +42,55 @@ def package_folder(package: str) -> Path | None:
     return Path(spec.origin).parent if spec and spec.origin else None
 
 
-def fetch(name: str, url: str, check: Callable[[Path], object]) -> Path:
-    """``find`` the file, or download it to the cache. It is kept only if ``check`` raises no ValueError."""
+def verify(path: Path, algorithm: str, published: str) -> Path:
+    """Return ``path`` if the file has the published checksum, and raise ValueError if not."""
+    with path.open("rb") as file:
+        found = hashlib.file_digest(file, lambda: hashlib.new(algorithm, usedforsecurity=False))
+    if found.hexdigest() != published:
+        raise ValueError(f"{path} is damaged or is not the published file: its checksum differs")
+    return path
+
+
+def fetch(name: str, urls: str | Sequence[str], check: Callable[[Path], object]) -> Path:
+    """``find`` the file, or download it to the cache from the first of ``urls`` that has it.
+
+    A download is kept only if ``check`` raises no ValueError. A failure that can pass is tried again after each of
+    ``PAUSES``.
+    """
     if path := find(name):
         return path
+    path, failures = cache() / name, []
+    for url in [urls] if isinstance(urls, str) else urls:
+        if (cause := _download(url, path, check)) is None:
+            return path
+        failures.append(f"{url} ({cause})")
+    raise MissingData(
+        f"could not download {' or '.join(failures)}. Fetch it another way, such as with a browser, "
+        f"and save it as {path}, or as {name} in the folder that TFAL_DATA names"
+    )
+
+
+def _download(url: str, path: Path, check: Callable[[Path], object]) -> str | None:
+    """Return None once the file is in place, or else why it is not."""
     import pooch
 
-    path = cache() / name
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with atomic(path) as draft:
-            pooch.HTTPDownloader(progressbar=True, chunk_size=2**16, timeout=30)(url, str(draft), None)
-            check(draft)
-    except (OSError, ValueError) as error:
-        cause = "no connection" if type(error).__name__ == "ConnectionError" else error
-        raise MissingData(
-            f"could not download {url} ({cause}). Fetch it another way and save it as {path}, "
-            f"or as {name} in the folder that TFAL_DATA names"
-        ) from None
-    return path
+    from tfal.datasets.download_errors import diagnose
+
+    # The retries of urllib3 end once the headers have arrived, and those of pooch repeat a 404 as well.
+    attempts = 0
+    while True:
+        attempts += 1
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with atomic(path) as draft:
+                pooch.HTTPDownloader(progressbar=True, chunk_size=2**16, timeout=TIMEOUT)(url, str(draft), None)
+                check(draft)
+            return None
+        except (OSError, ValueError) as error:
+            cause, can_pass = diagnose(error)
+        if not can_pass or attempts > len(PAUSES):
+            return cause if attempts == 1 else f"{cause}; tried {attempts} times"
+        time.sleep(PAUSES[attempts - 1])
 
 
 def parsed_once(name: str, parse: Callable[[], dict[str, Any]]) -> dict[str, Any]:

@@ -163,7 +163,8 @@ def first_stage(p: Digits, seed: int) -> tuple[work.Stage, work.ImageRows, Unit]
     if not len(p.channels) == len(p.kernels) == len(p.pooled):
         raise ValueError("channels, kernels and pooled must have one value for each convolution")
     classes, sizes = CLASSES[p.dataset], {"validation": p.validation, "reference": p.reference, "test": p.test}
-    data = work.ImageRows(p.dataset, p.per_class * classes, p.pool, repeats=p.repeats, **sizes)
+    rows = work.PretrainedImageRows if p.backbone == "vgg16" else work.ImageRows
+    data = rows(p.dataset, p.per_class * classes, p.pool, repeats=p.repeats, **sizes)
     blocks = list(zip(p.channels, p.kernels, p.pooled, strict=True)) if p.backbone == "own" else p.backbone
     model = ModelRecipe(
         "ImageClassifier",

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 import tfal
 from tfal import rules, simulation
-from tfal.datasets import images
+from tfal.datasets import image_files, images
 from tfal.experiments.checkpoints import checkpoint, resumed_learner
 from tfal.experiments.learners import Epochs, ModelRecipe, PoolRows, SamplerChoice, initial_learner
 from tfal.reproduce.units import Result, Rows, Values
@@ -59,6 +59,18 @@ class ImageRows(PoolRows):
         x_all, y_all = np.concatenate([x[first], x_pool]), np.concatenate([y[first], y_pool])
         sets: dict[str, Any] = {"x_reference": x[reference], "x_test": x_test[test], "y_test": y_test[test]}
         return ImageSets(x_all, y_all, x[held_out], y[held_out], self.labels, self.picks, **sets)
+
+
+class PretrainedImageRows(ImageRows):
+    """The same rows, for a network that starts from VGG-16's weights. The command fetches those before any worker."""
+
+    @property
+    def source(self) -> object:
+        return self.name, image_files.VGG16
+
+    def check(self) -> None:
+        super().check()
+        image_files.vgg16_weights()
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
-"""The image sets' files: their publishers, checksums and layouts. ``TFAL_IMAGES_URL`` names a mirror."""
+"""The image sets' files and VGG-16's weights: publishers, checksums, layouts. ``TFAL_IMAGES_URL`` names a mirror."""
 
-import hashlib
+import functools
 import os
 import tarfile
 import zipfile
@@ -28,17 +28,26 @@ IDX_SETS = {
     ),
 }
 EMNIST, CINIC, CIFAR = "emnist/gzip.zip", "cinic10/CINIC-10.tar.gz", "cifar10/cifar-10-binary.tar.gz"
+VGG16 = "vgg16/vgg16_weights_tf_dim_ordering_tf_kernels_notop.h5"
 ARCHIVES = {
     EMNIST: ("https://biometrics.nist.gov/cs_links/EMNIST", "58c8d27c78d21e728a6bc7b3cc06412e"),
     CINIC: ("https://datashare.ed.ac.uk/bitstream/handle/10283/3192", "6ee4d0c996905fe93221de577967a372"),
     CIFAR: ("https://www.cs.toronto.edu/~kriz", "c32a1d4ab5d03f1284b67883e8d87530"),
+    VGG16: ("https://storage.googleapis.com/tensorflow/keras-applications/vgg16", "6d6bbae143d832006294945121d1f1fc"),
+}
+NEWER_ADDRESSES = {
+    CINIC: (
+        "https://datashare.ed.ac.uk/server/api/core/bitstreams/e8e186cc-2688-48f1-aa5a-3fda1a43f8b6/content",
+        "https://datashare.ed.ac.uk/bitstreams/e8e186cc-2688-48f1-aa5a-3fda1a43f8b6/download",
+    ),
 }
 OBJECTS = ("airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck")
 
 
-def _url(name: str, publisher: str) -> str:
-    mirror = os.environ.get("TFAL_IMAGES_URL")
-    return f"{mirror.rstrip('/')}/{name}" if mirror else f"{publisher}/{Path(name).name}"
+def _urls(name: str, publisher: str) -> list[str]:
+    if mirror := os.environ.get("TFAL_IMAGES_URL"):
+        return [f"{mirror.rstrip('/')}/{name}"]
+    return [*NEWER_ADDRESSES.get(name, ()), f"{publisher}/{Path(name).name}"]
 
 
 def idx_names(folder: str) -> list[str]:
@@ -53,21 +62,20 @@ def idx_set(folder: str) -> list[Bytes]:
         def read(path: Path) -> Bytes:
             return idx.read(path.read_bytes(), path, md5)
 
-        return read(downloads.fetch(name, _url(name, publisher), read))
+        return read(downloads.fetch(name, _urls(name, publisher), read))
 
     return list(map(part, idx_names(folder), sums.split()))
 
 
 def _archive(name: str) -> Path:
     publisher, md5 = ARCHIVES[name]
+    check = functools.partial(downloads.verify, algorithm="md5", published=md5)
+    return check(downloads.fetch(name, _urls(name, publisher), check))
 
-    def check(path: Path) -> Path:
-        with path.open("rb") as file:
-            if hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest() != md5:
-                raise ValueError(f"{path} is damaged or is not the published archive: its checksum differs")
-        return path
 
-    return check(downloads.fetch(name, _url(name, publisher), check))
+def vgg16_weights() -> Path:
+    """Keras's ImageNet weights for VGG-16 without its dense layers, downloaded unless present."""
+    return _archive(VGG16)
 
 
 def emnist_names(*parts: str) -> list[str]:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from tfal._tensorflow import tf
+from tfal.datasets.image_files import vgg16_weights
 from tfal.models._keras import keras
 from tfal.models.base import Floats, flat, glorot_uniform
 
@@ -30,9 +31,9 @@ class ImageNetwork(keras.Model):
     def __init__(self, image: tuple[int, ...], classes: int, blocks: tuple[Block, ...] | str, dense: int) -> None:
         super().__init__()
         self._image, self._pretrained = image, None
+        weights = str(vgg16_weights()) if blocks == "vgg16" else None
         try:
             if isinstance(blocks, str):
-                weights = "imagenet" if blocks == "vgg16" else None
                 self.stages = [keras.applications.VGG16(include_top=False, weights=weights, input_shape=image)]
                 self._pretrained = flat(self.stages[0].get_weights()) if weights else None
             else:

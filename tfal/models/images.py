@@ -31,8 +31,8 @@ class ImageClassifier(StatefulModel):
         classes: the number of classes, for labels 0, 1, ..., or the list of their names. A class need not have
             a label yet.
         blocks: for each unpadded convolution, its channels, its kernel size and whether 2 × 2 max-pooling follows.
-            Or ``"vgg16"``, for RGB images from 0 to 255: Keras's VGG-16 with its ImageNet weights, which Keras
-            downloads. ``"vgg16-random"`` starts from random ones.
+            Or ``"vgg16"``, for RGB images from 0 to 255: Keras's VGG-16 with its ImageNet weights, which are
+            downloaded unless present. ``"vgg16-random"`` starts from random ones.
         dense: the width of the dense layer.
     """
 

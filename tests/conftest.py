@@ -21,7 +21,7 @@ def pytest_collection_modifyitems(items):
 def offline(tmp_path_factory):
     """No test sees the user's cache or the publisher. An address without a host cannot be requested."""
     os.environ.update(TFAL_CACHE=str(tmp_path_factory.mktemp("cache")), TFAL_AIRLINE_URL="http://")
-    os.environ["TFAL_IMAGES_URL"] = "http://"
+    os.environ.update(TFAL_IMAGES_URL="http://", TFAL_TABLES_URL="http://")
     if os.environ.get("TFAL_DATA"):
         os.environ["TFAL_DATA"] = str(Path(os.environ["TFAL_DATA"]).resolve())
 

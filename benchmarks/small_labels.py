@@ -27,10 +27,10 @@ from tqdm import tqdm
 
 from tfal import defaults, simulation
 from tfal._files import bundled
+from tfal.tables.advice import MIN_LABELS, first_batch, modelled_batch
 from tfal.tables.problem import Problem, read_problem
 from tfal.tables.request import Request
 from tfal.tables.simulate import split
-from tfal.tables.suggest import MIN_LABELS, first_batch, modelled_batch
 
 LABELS = (5, 10, 20, 50)
 OLYMPUS = ("suzuki", "alkox", "colors_bob", "photo_pce10", "hplc")
@@ -56,10 +56,10 @@ def trial(whole: Problem, labels: int, seed: int) -> dict[str, float]:
     truth = whole.targets.labels(test)
 
     def rmse_with(picks: np.ndarray) -> float:
-        rows, model = np.concatenate([problem.measured, picks]), whole.targets.new_model(seed)
-        model.adapt(whole.x[problem.active])
-        model.fit(whole.x[rows], whole.targets.labels(rows))
-        return simulation.errors(model.predict(whole.x[test]), truth)["rmse"]
+        rows, model = np.concatenate([problem.measured, picks]), whole.new_model(seed)
+        model.adapt(whole.inputs.iloc[problem.active])
+        model.fit(whole.inputs.iloc[rows], whole.targets.labels(rows))
+        return simulation.errors(model.predict(whole.inputs.iloc[test]), truth)["rmse"]
 
     advice = modelled_batch(problem, labels, seed)
     predicted, std = (values[test] for values in advice.estimates.values())

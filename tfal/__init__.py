@@ -10,14 +10,17 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tfal import datasets, defaults, models, samplers
     from tfal.learner import ActiveLearner
+    from tfal.space import Space
 
 __version__ = "0.1.0"
-__all__ = ["ActiveLearner", "datasets", "defaults", "models", "samplers"]
+__all__ = ["ActiveLearner", "Space", "datasets", "defaults", "models", "samplers"]
 
 
 def __getattr__(name: str) -> Any:
     if name == "ActiveLearner":
         return importlib.import_module("tfal.learner").ActiveLearner
+    if name == "Space":
+        return importlib.import_module("tfal.space").Space
     if name in __all__:
         return importlib.import_module(f"tfal.{name}")
     raise AttributeError(f"module 'tfal' has no attribute {name!r}")

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from tfal._rows import row_count, take
 
 KERNELS = {"sampled": "draws", "exact": "exact_draws", "gradient": "gradient_draws"}
+PREDICTION = "prediction"
+"""In place of a kernel: the model's prediction, as the only draw."""
 _BLOCK_BYTES = 2**27
 _BLOCK_ROWS = 50_000
 _FEW_ROWS = 256
@@ -73,8 +75,11 @@ class Draws:
         return draws
 
     def _block(self, x: Any) -> NDArray[Any]:
-        draw = getattr(self.model, KERNELS[self.kernel])
-        block = np.asarray(draw(x) if self.kernel == "exact" else draw(x, self.count, seed=self.seed))
+        if self.kernel == PREDICTION:
+            block = np.asarray(self.model.predict(x))[None]
+        else:
+            draw = getattr(self.model, KERNELS[self.kernel])
+            block = np.asarray(draw(x) if self.kernel == "exact" else draw(x, self.count, seed=self.seed))
         if block.ndim not in (2, 3) or block.shape[1] != row_count(x) or not block.size:
             raise ValueError(
                 f"the model's draws for {row_count(x)} row(s) have shape {list(block.shape)}, "

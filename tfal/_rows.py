@@ -25,6 +25,45 @@ def take(x: Any, rows: NDArray[np.intp]) -> Any:
     return x.tocsr()[rows] if is_sparse(x) else x[rows]
 
 
+def joined(x: Any, new: Any) -> Any:
+    """The rows of ``x`` and then those of ``new``, in a container of the first one's kind."""
+    if hasattr(x, "columns") and hasattr(x, "iloc"):
+        return _joined_frames(x, new)
+    if isinstance(x, list | tuple):
+        return [*x, *(new.tolist() if isinstance(new, np.ndarray) else take(new, np.arange(row_count(new))))]
+    if not is_sparse(x) and not isinstance(x, np.ndarray):
+        raise ValueError(
+            f"a pool of the type {type(x).__name__} cannot be extended: use an array, a list or a DataFrame"
+        )
+    rows = new if is_sparse(new) and is_sparse(x) else np.asarray(new.toarray() if is_sparse(new) else new)
+    if rows.shape[1:] != x.shape[1:]:
+        raise ValueError(f"x_new has the shape {list(rows.shape)}, but each row of the pool has {list(x.shape[1:])}")
+    if x.dtype.kind in "biuf" and rows.dtype.kind not in "biuf":
+        raise ValueError(f"x_new must hold numbers, as the pool does, not {rows.dtype}")
+    if is_sparse(x):
+        import scipy.sparse
+
+        return scipy.sparse.vstack([x, type(x)(rows)], "csr")
+    return np.concatenate([x, rows])
+
+
+def _joined_frames(x: Any, new: Any) -> Any:
+    import pandas as pd
+
+    if not hasattr(new, "columns") and np.shape(new)[1:] not in ((), x.shape[1:]):
+        raise ValueError(f"x_new has {np.shape(new)[1]} columns, but the pool has {x.shape[1]}")
+    named = hasattr(new, "columns") or isinstance(new[0], dict)
+    rows = pd.DataFrame(new, columns=None if named else x.columns)
+    if set(rows) != set(x):
+        raise ValueError(f"x_new has the columns {list(rows)}, but the pool has {list(x)}")
+    frame = pd.concat([x, rows[list(x)]])
+    for name in x.select_dtypes("category"):  # pandas drops the type where the categories differ.
+        known = x[name].cat.categories
+        more = pd.Index(rows[name].dropna().unique().tolist()).difference(known, sort=False)
+        frame[name] = pd.Categorical(frame[name], known.append(more), x[name].cat.ordered)
+    return frame
+
+
 def positions(name: str, rows: Any, size: int) -> NDArray[np.intp]:
     """``rows`` as distinct positions in a pool of ``size`` rows."""
     array = np.atleast_1d(np.asarray(sorted(rows) if isinstance(rows, set | frozenset) else rows))

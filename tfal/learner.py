@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from tfal import defaults, saving
 from tfal._checks import finite_array, whole_number
-from tfal._rows import is_sparse, positions, row_count, take
+from tfal._rows import is_sparse, joined, positions, row_count, take
 from tfal.rules import DATA_OPTIONS, Rule, Sampler
+from tfal.sampler_table import SAMPLERS
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
@@ -31,8 +32,9 @@ class ActiveLearner:
         x_pool: all rows, labelled or not: an array, a DataFrame, a sparse matrix, or anything with ``len``
             and row selection.
         sampler: a name, or a callable ``(model, x_candidates, x_labelled, n, seed) -> Selection``.
-            By default, ``tfal.defaults.sampler`` of the model's task; but ``"margin"`` for a scikit-learn
-            classifier, and for any classifier with a single draw.
+            By default, ``tfal.defaults.sampler`` of the model's task. A classifier without ``coordinates`` gets
+            ``"balance"``, or ``"margin"`` if it is scikit-learn's or has a single draw. Options that only
+            ``"balance"`` has choose that too.
         fit_options: keyword arguments for ``model.fit``. The attribute may be changed between rounds.
         sampler_options: options of a named sampler, such as ``{"noise_variance": 0.01}``.
     """
@@ -59,7 +61,8 @@ class ActiveLearner:
                 raise ValueError("sampler_options go with a sampler's name, not with a callable")
             self.sampler = sampler
         else:
-            self.sampler = Rule(self._default_sampler() if sampler is None else sampler, dict(sampler_options or {}))
+            options = dict(sampler_options or {})
+            self.sampler = Rule(self._default_sampler(options) if sampler is None else sampler, options)
             self.sampler.check(self.model)
         self._rows: NDArray[np.intp] = np.empty(0, np.intp)
         self._labels: NDArray[Any] = np.empty(0)
@@ -77,6 +80,11 @@ class ActiveLearner:
     def labels(self) -> NDArray[Any]:
         """Their labels, in the same order."""
         return self._labels.copy()
+
+    @property
+    def target_names(self) -> list[str]:
+        """The names of the labels' columns, if they were told as a DataFrame or as a named Series."""
+        return list(self._outputs)
 
     @property
     def pending(self) -> NDArray[np.intp]:
@@ -149,11 +157,23 @@ class ActiveLearner:
         again = np.isin(self._rows, rows)
         if again.any() and not replace:
             raise ValueError(f"row {self._rows[again][0]} already has a label; pass replace=True to correct it")
-        self._pending[rows], self._outputs = False, outputs or self._outputs
+        named = [y.name] if isinstance(getattr(y, "name", None), str) and labels.ndim == 1 and not single else []
+        self._pending[rows], self._outputs = False, outputs or self._outputs or named
         if len(self._rows):
             rows, labels = np.r_[self._rows[~again], rows], np.concatenate([self._labels[~again], labels])
         order = np.argsort(rows)
         self._rows, self._labels, self._up_to_date = rows[order], labels[order], trained and not self._wrapped
+
+    def extend(self, x_new: Any) -> NDArray[np.intp]:
+        """Add rows to the end of the pool, and return their positions. A refused call changes nothing.
+
+        The rows are candidates until they are told. For runs that were made elsewhere, pass the result to ``tell``.
+        """
+        pool, size = joined(self.x_pool, _as_pool(x_new, "x_new")), len(self._pending)
+        if hasattr(self.model, "adapt"):
+            self.model.adapt(pool)
+        self.x_pool, self._pending = pool, np.pad(self._pending, (0, row_count(pool) - size))
+        return np.arange(size, len(self._pending))
 
     def release(self, rows: Any) -> None:
         """Return pending rows, whose labels will not come, to the pool. They may be offered again."""
@@ -230,10 +250,14 @@ class ActiveLearner:
         learner._up_to_date = saved.restore(learner.model) and header["up_to_date"]
         return learner
 
-    def _default_sampler(self) -> str:
-        if self.model.task == "classification" and (self._wrapped or getattr(self.model, "no_spread", None)):
-            return "margin"
-        return defaults.sampler(self.model.task)
+    def _default_sampler(self, options: Mapping[str, Any]) -> str:
+        name = defaults.sampler(self.model.task)
+        if self.model.task == "regression" or (
+            hasattr(self.model, "coordinates") and set(options) <= SAMPLERS[name].options
+        ):
+            return name
+        single = self._wrapped or getattr(self.model, "no_spread", None)
+        return "margin" if single and set(options) <= SAMPLERS["margin"].options else "balance"
 
     def _taken(self) -> NDArray[np.bool_]:
         taken = self._pending.copy()
@@ -274,11 +298,11 @@ def _as_model(model: Any, seed: int) -> "Model":
     )
 
 
-def _as_pool(x: Any) -> Any:
+def _as_pool(x: Any, name: str = "x_pool") -> Any:
     """The pool in a form whose rows can be selected."""
     if isinstance(x, dict | str) or not (hasattr(x, "__len__") or is_sparse(x)):
-        raise ValueError(f"x_pool is a {type(x).__name__}, not rows: pass one array, DataFrame, list or sparse matrix")
+        raise ValueError(f"{name} is a {type(x).__name__}, not rows: pass one array, DataFrame, list or sparse matrix")
     pool = x.tocsr() if is_sparse(x) else np.asarray(x) if hasattr(x, "numpy") else x
     if not row_count(pool):
-        raise ValueError("x_pool has no rows")
+        raise ValueError(f"{name} has no rows")
     return pool

@@ -107,18 +107,23 @@ def spread_note(table: DataFrame) -> str:
     return f"Lines: mean of {seeds} seeds. Bands: least to greatest." if seeds > 1 else "One seed."
 
 
-def save(sheet: Figure, path: Path, *, title: str = "", note: str = "") -> None:
-    """Write the figure atomically, with a title above and a note below. Text is never read as mathematics."""
+def keep_text_literal(sheet: Figure) -> None:
+    """Stop Matplotlib from reading what stands between dollar signs as mathematics."""
     from matplotlib.text import Text
 
+    for text in sheet.findobj(Text):
+        if "$" in text.get_text() and not text.get_text().startswith("$\\mathdefault"):
+            text.set_parse_math(False)
+
+
+def save(sheet: Figure, path: Path, *, title: str = "", note: str = "") -> None:
+    """Write the figure atomically, with a title above and a note below. Text is never read as mathematics."""
     width = sheet.get_figwidth()
     if title:
         sheet.suptitle(textwrap.fill(title, int(width * 10.5)), fontsize=11.5)
     if note:
         sheet.supxlabel(textwrap.fill(note, int(width * 15)), fontsize=8, color="#333333")
-    for text in sheet.findobj(Text):
-        if "\\mathdefault" not in text.get_text() and "$" in text.get_text():
-            text.set_parse_math(False)
+    keep_text_literal(sheet)
     metadata = {"CreationDate": None} if path.suffix == ".pdf" else None
     with atomic(path) as draft:
         sheet.savefig(draft, dpi=130, metadata=metadata)

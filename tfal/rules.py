@@ -14,8 +14,8 @@ from tqdm import tqdm
 import tfal
 from tfal import _memory
 from tfal._checks import plain_classes, positive, whole_number
-from tfal._draws import KERNELS, Draws
-from tfal._rows import row_count, take
+from tfal._draws import KERNELS, PREDICTION, Draws
+from tfal._rows import is_sparse, row_count, take
 from tfal.sampler_table import SAMPLERS, Input
 
 if TYPE_CHECKING:
@@ -99,9 +99,11 @@ class Rule:
         if Input.POOL not in row.inputs:
             return getattr(tfal.samplers, self.name)(np.broadcast_to([[0.0], [1.0]], (2, total)), n, **arguments)
 
-        draws = Draws(
-            model, self.options.get("kernel", "sampled"), self.options.get("n_draws", 100), seed, x_candidates
-        )
+        calibrated = Input.FEATURES in row.inputs and hasattr(model, "coordinates") and "n_draws" not in self.options
+        kernel = PREDICTION if calibrated else self.options.get("kernel", "sampled")
+        draws = Draws(model, kernel, self.options.get("n_draws", 100), seed, x_candidates)
+        if Input.FEATURES in row.inputs and row_count(x_labelled):
+            arguments["labelled_features"] = _coordinates(model, x_labelled, x_candidates)
         if Input.LABELLED in row.inputs and self.options.get("condition", True) and row_count(x_labelled):
             arguments["labelled"] = draws.at(x_labelled)
         if Input.REFERENCE in row.inputs:
@@ -123,6 +125,8 @@ class Rule:
         if Input.NOISE_VARIANCE in row.inputs:
             noise = draws.model.noise_variance(x) / np.square(draws.model.target_scale)
             arguments = arguments | {"noise_variance": noise}
+        if Input.FEATURES in row.inputs:
+            arguments = arguments | {"features": _coordinates(draws.model, x, draws.example)}
         if Input.REFERENCE in row.inputs and "reference" not in arguments:
             arguments = arguments | self._annealed(draws, x, pool)
         if Input.PROGRESS not in row.inputs:
@@ -184,6 +188,22 @@ def _fits_in_memory(draws: Draws, rows: int) -> bool:
     copies = 2 if draws.model.task == "regression" else 1
     room = (_memory.free_bytes() - _SPARE_BYTES) / copies
     return rows <= draws.rows_within(max(room, _PART_BYTES))
+
+
+def _coordinates(model: Any, x: Any, x_candidates: Any) -> NDArray[Any]:
+    """Rows as points for ``herding``: the model's own ``coordinates``, or else what the rows themselves offer.
+
+    A table is encoded as the default models would, and images count by their pixels. For anything else, such as
+    texts, the mean probabilities stand in.
+    """
+    if hasattr(model, "coordinates"):
+        return model.coordinates(x)
+    axes = len(getattr(x, "shape", ()))
+    if axes == 2 and not is_sparse(x):
+        from tfal.encoding import Encoding
+
+        return Encoding.of(x_candidates).apply(x)
+    return np.reshape(x, (len(x), -1)) if axes > 2 else np.mean(model.draws(x, 10, seed=0), axis=0)
 
 
 def _error_rate(model: Any, x: Any, y: ArrayLike) -> float:

@@ -15,6 +15,8 @@ class Input(Flag):
     """The model's observation noise at each candidate."""
     REFERENCE = auto()
     """BALanCe's draws on a reference set, together with its threshold ``tau``."""
+    FEATURES = auto()
+    """The candidates as points in a space, together with ``labelled_features``."""
     SEED = auto()
     PROGRESS = auto()
 
@@ -70,6 +72,9 @@ SAMPLERS = {
     ),
     "bait": SamplerRow("BAIT", "#CC79A7", "regression", _CONDITIONED, _NOISE),
     "lcmd": SamplerRow("LCMD", "#D55E00", "regression", _CONDITIONED),
+    "expected_improvement": SamplerRow(
+        "Expected improvement", "#117733", "regression", _CONDITIONED | Input.SEED, ("maximize",)
+    ),
     "bald": SamplerRow("BALD", "#b8a000", "classification"),
     "batchbald": SamplerRow("BatchBALD", "#1b7837", "classification", _GREEDY | Input.SEED, ("labellings",)),
     "power_bald": SamplerRow("PowerBALD", "#4eb3d3", "classification", _SAMPLED, file="_bald"),
@@ -78,4 +83,5 @@ SAMPLERS = {
         "PowerBALanCe", "#9970ab", "classification", _SAMPLED | Input.REFERENCE, file="_balance"
     ),
     "margin": SamplerRow("Margin", "#35608d", "classification", needs_spread=False),
+    "herding": SamplerRow("Herding", "#a65628", "classification", _GREEDY | Input.FEATURES, needs_spread=False),
 }

@@ -19,7 +19,18 @@ from tfal._rows import row_count
 FORMAT, VERSION = "tfal-learner", 1
 
 Arrays = dict[str, NDArray[Any]]
-_BUILT_IN = ("BNN", "NCP", "DropoutNet", "DropoutClassifier", "ImageClassifier", "SchNet", "ValueNet")
+_BUILT_IN = (
+    "BNN",
+    "NCP",
+    "DropoutNet",
+    "DropoutClassifier",
+    "ImageClassifier",
+    "SchNet",
+    "ValueNet",
+    "GaussianProcess",
+    "Blend",
+    "BlendClassifier",
+)
 
 
 def write(path: str | os.PathLike[str], header: Mapping[str, Any], arrays: Arrays, model: Any, pool: Any) -> None:
@@ -103,7 +114,7 @@ class Saved:
         state = {key[6:]: array for key, array in self.arrays.items() if key.startswith("model/")}
         if not state or not hasattr(model, "set_state"):
             return False
-        if type(model).__name__ != self.header["model"]["name"]:
+        if self.header["model"]["name"] not in (type(model).__name__, getattr(model, "succeeds", None)):
             raise ValueError(f"this learner was saved with a {self.header['model']['name']} as its model")
         model.set_state(state)
         return True

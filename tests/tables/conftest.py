@@ -6,6 +6,7 @@ import scipy.special
 from tfal import defaults
 from tfal._files import bundled
 from tfal.cli import main
+from tfal.encoding import Encoding
 from tfal.tables.problem import read_problem
 from tfal.tables.request import Request
 
@@ -60,13 +61,15 @@ def read(save):
 class Committee:
     """Bootstrapped ridge fits on random features: a model that trains at once, for tests of the plumbing."""
 
-    def __init__(self, task="regression", seed=0, *, classes=None):
+    def __init__(self, task="regression", seed=0, *, classes=None, as_given=()):
         self.task, self.seed, self.classes = task, seed, classes
 
     def adapt(self, x):
-        self.projection = np.random.default_rng(self.seed).normal(size=(x.shape[1], 20)) / 2
+        self.encoding = Encoding.of(x)
+        self.projection = np.random.default_rng(self.seed).normal(size=(len(self.encoding.groups), 20)) / 2
 
     def features(self, x):
+        x = self.encoding.apply(x)
         return np.c_[np.ones(len(x)), x, np.sin(x @ self.projection)]
 
     def fit(self, x, y):
@@ -78,11 +81,13 @@ class Committee:
         self.weights = [np.linalg.solve(h[s].T @ h[s] + ridge, h[s].T @ (y - self.mean)[s]) for s in samples]
 
     def draws(self, x, n_draws=100, *, seed=0):
-        values = np.array([self.features(x) @ w + self.mean for w in self.weights[:n_draws]])
+        h = self.features(x)
+        values = np.array([h @ w + self.mean for w in self.weights[:n_draws]])
         return scipy.special.softmax(5 * values, axis=2) if self.classes else values
 
-    def predict(self, x):
-        return self.draws(x).mean(axis=0)
+    def predict(self, x, return_std=False):
+        draws = self.draws(x)
+        return (draws.mean(axis=0), draws.std(axis=0)) if return_std else draws.mean(axis=0)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 
 import tfal
-from tfal.cli import data, reproduce, simulate, suggest
+from tfal.cli import data, predict, reproduce, simulate, suggest
 from tfal.reproduce.items import Item
 
 __all__ = ["main"]
@@ -18,7 +18,7 @@ def main(argv: Sequence[str] | None = None, *, section: str = "") -> int:
     parser = argparse.ArgumentParser(prog="tfal", description="Which points to label next.")
     parser.add_argument("--version", action="version", version=f"tfal {tfal.__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for command in (suggest, simulate, reproduce, data):
+    for command in (suggest, predict, simulate, reproduce, data):
         command.add_parser(commands)
     return _run(parser, argv, argparse.Namespace(section=section))
 

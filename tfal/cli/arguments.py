@@ -2,19 +2,23 @@
 
 import argparse
 import codecs
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tfal.tables.request import Request
 
 
-def add_table_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
-    """Add the table, its target and the options for reading it. Returns the group of those options."""
+DECIMAL_MARKS = {"point": ".", "comma": ","}
+
+
+def add_table_arguments(parser: argparse.ArgumentParser, *, optional: bool = False) -> argparse._ArgumentGroup:
+    """Add the table, its targets and the options for reading it. Returns the group of those options."""
     parser.add_argument(
         "table",
         type=Path,
+        nargs="?" if optional else None,
         metavar="TABLE",
         help="a CSV, TSV, gzipped CSV, xlsx or Parquet file, or - for standard input",
     )
@@ -26,6 +30,9 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGr
         required=True,
         help="what is measured: columns of numbers, or one column of classes",
     )
+    for flag, end in (("--maximize", "highest"), ("--minimize", "lowest")):
+        description = f"seek the {end} values of these targets, or of all if none is named"
+        parser.add_argument(flag, nargs="*", action="extend", metavar="COLUMN", help=description)
     reading = parser.add_argument_group("reading the table")
     reading.add_argument("--id", metavar="COLUMN", help="the column that names each row; never a feature")
     add_list(reading, "--ignore", "COLUMN", "columns not to learn from")
@@ -35,30 +42,35 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGr
     add_list(
         reading, "--exclude", "ROWS", "rows to leave out, such as those running or failed: 7, 10-12 or COLUMN=VALUE"
     )
-    add_list(reading, "--keep", "ROWS", "rows (7, 10-12) or words (NA) that are data, though tfal would skip them")
     reading.add_argument(
         "--task",
         choices=["regression", "classification"],
         help="default: classification if the target is text",
     )
+    add_file_arguments(reading)
+    return reading
+
+
+def add_file_arguments(reading: argparse._ArgumentGroup) -> None:
+    """Add the options that turn a file into rows of cells."""
+    add_list(reading, "--keep", "ROWS", "rows (7, 10-12) or words (NA) that are data, though tfal would skip them")
     reading.add_argument(
         "--sheet",
         action="append",
         default=[],
         metavar="NAME",
-        help="the workbook's sheet (default: the one with the target)",
+        help="the workbook's sheet (default: the one with the columns that are needed)",
     )
-    reading.add_argument("--decimal", choices=["point", "comma"], help="the decimal mark, if the file leaves it open")
+    reading.add_argument("--decimal", choices=list(DECIMAL_MARKS), help="the decimal mark, if the file leaves it open")
     reading.add_argument(
         "--encoding",
         type=_encoding,
         metavar="NAME",
         help="of a text file without a byte-order mark, such as cp1251 (default: UTF-8, or else Windows-1252)",
     )
-    return reading
 
 
-def add_list(group: argparse._ArgumentGroup, flag: str, metavar: str, description: str) -> None:
+def add_list(group: argparse._ActionsContainer, flag: str, metavar: str, description: str) -> None:
     """Add an option that takes several values and may be repeated."""
     group.add_argument(flag, nargs="+", action="extend", default=[], metavar=metavar, help=description)
 
@@ -71,7 +83,8 @@ def _encoding(name: str) -> str:
     return codecs.lookup(name).name
 
 
-def request(args: argparse.Namespace, candidates: Path | None = None, drop: Sequence[str] = ()) -> "Request":
+def request(args: argparse.Namespace, **more: Any) -> "Request":
+    """The shared arguments, with ``more`` fields that only one command has."""
     from tfal.tables.request import Request
 
     return Request(
@@ -83,13 +96,14 @@ def request(args: argparse.Namespace, candidates: Path | None = None, drop: Sequ
         numeric=args.numeric,
         unmeasured=args.unmeasured,
         exclude=args.exclude,
-        drop=drop,
         keep=args.keep,
         task=args.task,
         sheets=args.sheet,
-        decimal={"point": ".", "comma": ","}.get(args.decimal),
+        decimal=DECIMAL_MARKS.get(args.decimal),
         encoding=args.encoding,
-        candidates=candidates,
+        maximize=args.target if args.maximize == [] else args.maximize or (),
+        minimize=args.target if args.minimize == [] else args.minimize or (),
+        **more,
     )
 
 

@@ -14,7 +14,7 @@ def add_parser(subparsers: Any) -> None:
         help="see whether active learning would have helped on a measured table",
         description="Hide the results of a fully measured table, reveal them as each sampler asks, "
         "and compare the error on held-out rows with that of random picks. Writes curves.csv and curves.png, "
-        "and says how many labels were saved.",
+        "and says how many labels were saved. With --maximize or --minimize, replay a search for the best row instead.",
         epilog="example: tfal simulate runs.xlsx --target yield --samplers lcmd gpa",
     )
     add_table_arguments(parser)
@@ -24,7 +24,7 @@ def add_parser(subparsers: Any) -> None:
         action="extend",
         default=[],
         metavar="NAME",
-        help="such as lcmd, gpa or bait, or for classes balance or bald; random is always added "
+        help="such as lcmd, gpa or bait, or for classes herding or balance; random is always added "
         "(default: the one that suggest uses)",
     )
     parser.add_argument("--seeds", type=at_least(1), default=5, metavar="N", help="repetitions (default: 5)")
@@ -32,8 +32,9 @@ def add_parser(subparsers: Any) -> None:
         "--labels",
         type=at_least(1),
         metavar="N",
-        help="labels to end with (default: half of the rows that are not held out, up to 300)",
+        help="labels to end with (default: half of the rows that are not held out, up to 300; 50 in a search)",
     )
+    parser.add_argument("--batch", type=at_least(1), metavar="N", help="runs in each round of a search (default: 5)")
     parser.add_argument(
         "--out",
         type=Path,
@@ -47,5 +48,5 @@ def add_parser(subparsers: Any) -> None:
 def run(args: argparse.Namespace) -> int:
     from tfal.tables.simulate import simulate
 
-    simulate(request(args), args.samplers, seeds=args.seeds, labels=args.labels, out=args.out)
+    simulate(request(args), args.samplers, seeds=args.seeds, labels=args.labels, batch=args.batch, out=args.out)
     return 0

@@ -10,14 +10,15 @@ from tfal.cli.arguments import add_list, add_table_arguments, at_least, request
 def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "suggest",
-        usage="%(prog)s TABLE --target COLUMN... [-n N] [-o FILE] [options]",
+        usage="%(prog)s [TABLE] --target COLUMN... [--maximize COLUMN...] [--space FILE] [-n N] [-o FILE] [options]",
         help="choose which rows of your table to measure next",
-        description="Train on the measured rows of a table and choose among those whose target is empty. "
-        "The picks are the rows that teach the model most, not those with the highest target. "
+        description="Train on the measured rows of a table and choose among those whose target is empty, "
+        "or among the candidates of a space. With --maximize or --minimize the picks seek the best result. Without, "
+        "they are the rows that teach the model most, not those with the highest target. "
         "Fill in their results and run the command again. The table itself is never altered.",
         epilog="example: tfal suggest runs.xlsx --target yield -n 8 -o next.xlsx",
     )
-    reading = add_table_arguments(parser)
+    reading = add_table_arguments(parser, optional=True)
     parser.add_argument("-n", type=at_least(1), default=10, help="how many rows to suggest (default: 10)")
     parser.add_argument(
         "--seed",
@@ -34,7 +35,13 @@ def add_parser(subparsers: Any) -> None:
         help="a .csv, .tsv, .csv.gz or .xlsx file for the picks (default: standard output)",
     )
     parser.add_argument("--predictions", type=Path, metavar="FILE", help="also write a prediction for every row")
-    reading.add_argument(
+    parser.add_argument("--report", type=Path, metavar="FILE.html", help="also write a page with pictures")
+    parser.add_argument("--save-model", type=Path, metavar="FILE", help="also save the model, for tfal predict")
+    parser.add_argument("--sampler", metavar="NAME", help="such as gpa or bait, or for classes margin or balance")
+    add_list(parser, "--bounds", "COLUMN=LOW:HIGH", "a target's possible range, for predictions and intervals")
+    source = reading.add_mutually_exclusive_group()
+    source.add_argument("--space", type=Path, metavar="FILE", help="make the candidates from ranges in this TOML file")
+    source.add_argument(
         "--candidates",
         type=Path,
         metavar="FILE",
@@ -47,10 +54,18 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if not (args.table or args.space):
+        raise ValueError("name a TABLE, before the options, or start a campaign with --space FILE")
     from tfal.tables.suggest import suggest
 
-    output = None if args.output == Path("-") else args.output
     suggest(
-        request(args, args.candidates, args.drop), args.n, seed=args.seed, output=output, predictions=args.predictions
+        request(args, candidates=args.candidates, drop=args.drop, space=args.space, bounds=args.bounds),
+        args.n,
+        seed=args.seed,
+        output=None if args.output == Path("-") else args.output,
+        predictions=args.predictions,
+        sampler=args.sampler,
+        report=args.report,
+        model_file=args.save_model,
     )
     return 0

@@ -20,6 +20,8 @@ from tfal.models._keras import keras
 Floats = NDArray[np.float32]
 State = dict[str, NDArray[Any]]
 
+_VARIANCE_ROWS = 20_000
+
 
 class SharedNetwork:
     """The Keras network of one architecture, which its models use in turn. Subclasses add a way to train it."""
@@ -94,6 +96,12 @@ def refuse_divergence(weights: ArrayLike, errors: ArrayLike, remedy: str, *, lim
         raise ValueError(
             f"training diverged, to an error of {np.max(errors):.3g}: {remedy}. The model keeps its earlier weights"
         )
+
+
+def variance_of_draws(model: Any, rows: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The variance of 100 fixed draws at each row, computed for a bounded number of rows at a time."""
+    parts = np.split(rows, range(_VARIANCE_ROWS, len(rows), _VARIANCE_ROWS))
+    return np.concatenate([model.draws(part, 100, seed=0).var(axis=0, ddof=1) for part in parts])
 
 
 def dropout_mask(rng: np.random.Generator, shape: Sequence[int], rate: float, dtype: type = np.float32) -> Floats:

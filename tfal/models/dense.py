@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from tfal._checks import finite_array, layer_widths, positive, whole_number
 from tfal._tensorflow import tf
-from tfal.models.base import Floats, StatefulModel, flat, refuse_divergence
+from tfal.models.base import Floats, StatefulModel, flat, refuse_divergence, variance_of_draws
 from tfal.models.compiled_training import CompiledTrainer, DenseNetwork, Evaluation, Tensors, Weights
 from tfal.models.padding import padded_chunks
 from tfal.models.scaling import Array, Scaling, refined
@@ -132,11 +132,24 @@ class DenseModel(StatefulModel):
                 if callback:
                     callback(done)
             self._state["fits"] = self._state["fits"] + 1
+            if self.task == "regression" and not hasattr(self, "noise_variance"):
+                self._state["training_variance"] = np.square(self._error(rows, targets) * np.array(self.target_scale))
         return self
 
-    def predict(self, x: ArrayLike) -> Array:
-        """The prediction at the mean weights and without dropout, ``[points]`` or ``[points, outputs]``."""
-        return self._in_units(self._evaluate(x, _mean))[0]
+    def predict(self, x: ArrayLike, return_std: bool = False) -> Any:
+        """The prediction at the mean weights and without dropout, ``[points]`` or ``[points, outputs]``.
+
+        With ``return_std``, also the standard deviation of a new measurement: that of the draws together with the
+        noise. A model without ``noise_variance`` takes its training error for that. This is the network's own
+        belief and is not calibrated, as that of ``tfal.defaults.model()`` is.
+        """
+        mean = self._in_units(self._evaluate(x, _mean))[0]
+        if not return_std:
+            return mean
+        if self.task != "regression":
+            raise ValueError("return_std is for regression: a classifier's probabilities already say how sure it is")
+        noise = self.noise_variance(x) if hasattr(self, "noise_variance") else self._state.get("training_variance", 0)
+        return mean, np.sqrt(variance_of_draws(self, self._rows(x)) + noise)
 
     def draws(self, x: ArrayLike, n_draws: int = 100, *, seed: int = 0) -> Array:
         """Joint draws ``[n_draws, points]`` or ``[n_draws, points, outputs]``, without observation noise.

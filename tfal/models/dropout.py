@@ -111,5 +111,9 @@ class DropoutClassifier(DenseModel):
         """The classes, in the order of the probabilities."""
         return list(self._config["classes"])
 
+    def coordinates(self, x: ArrayLike) -> Array:
+        """The standardised rows, between which ``herding`` measures distances."""
+        return self._scaling("inputs").apply(self._rows(x)).astype(float)
+
     def _encode(self, y: ArrayLike) -> Array:
         return np.eye(len(self.classes))[class_numbers(y, self.classes)]

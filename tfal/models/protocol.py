@@ -10,9 +10,10 @@ class Model(Protocol):
 
     Optional members, used where they exist:
 
-    - ``adapt(x_pool)``: called once with the whole pool, to check it and to fix the inputs' scaling.
+    - ``adapt(x_pool)``: sees the whole pool, also after ``extend``, to check it and to fix the inputs' scaling.
     - ``check_labels(y)``: raises ValueError for labels that ``fit`` would refuse, so that ``tell`` does.
     - ``classes``: the labels in the order of the probabilities, if they are not 0, 1, ...
+    - ``coordinates(x)``: a classifier's rows as ``[points, features]``. Its default sampler is then ``"herding"``.
     - ``no_spread``: for a model with a single draw, a text that says why. Samplers that need draws to differ then
       refuse the model before it is trained, and a classifier's default sampler is ``"margin"``.
     - ``noise_variance(x)``: observation noise in the target's squared units, for ``"infogain"``.

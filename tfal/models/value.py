@@ -10,7 +10,15 @@ from tfal._checks import draw_generator, dropout_rate, finite_array, layer_width
 from tfal._tensorflow import tf
 from tfal.models import lbfgs
 from tfal.models._keras import keras
-from tfal.models.base import Floats, SharedNetwork, StatefulModel, dropout_masks, flat, refuse_divergence
+from tfal.models.base import (
+    Floats,
+    SharedNetwork,
+    StatefulModel,
+    dropout_masks,
+    flat,
+    refuse_divergence,
+    variance_of_draws,
+)
 from tfal.models.scaling import Array
 
 _PADDING = 32
@@ -126,9 +134,10 @@ class ValueNet(StatefulModel):
                     break
         return self
 
-    def predict(self, x: Any) -> Array:
-        """The value, ``[points]``."""
-        return self._evaluate(x)[:, 0]
+    def predict(self, x: Any, return_std: bool = False) -> Any:
+        """The value, ``[points]``. With ``return_std`` also that of the draws; the labels are taken to be exact."""
+        value = self._evaluate(x)[:, 0]
+        return (value, np.sqrt(variance_of_draws(self, np.asarray(x, float)))) if return_std else value
 
     def gradient(self, x: Any) -> Array:
         """The value's gradient, ``[points, inputs]``."""

@@ -23,7 +23,9 @@ if TYPE_CHECKING:  # Only editors and type checkers read these lines.
     from tfal.samplers._bald import bald as bald
     from tfal.samplers._bald import power_bald as power_bald
     from tfal.samplers._batchbald import batchbald as batchbald
+    from tfal.samplers._expected_improvement import expected_improvement as expected_improvement
     from tfal.samplers._gpa import gpa as gpa
+    from tfal.samplers._herding import herding as herding
     from tfal.samplers._infogain import infogain as infogain
     from tfal.samplers._lcmd import lcmd as lcmd
     from tfal.samplers._margin import margin as margin

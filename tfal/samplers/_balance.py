@@ -73,9 +73,11 @@ class _Edges:
         self._weights = self._even = tf.fill((len(far), count), np.float64(1 / (len(far) * count)))
         self.log_weight = math.log(2 * len(far) / count)
 
-    def left(self, points: np.ndarray | None = None, dtype: DTypeLike = np.float64) -> np.ndarray:
-        """The share of the present weight that each of the points would leave."""
-        weights = tf.cast(self._weights, dtype)
+    def left(
+        self, points: np.ndarray | None = None, dtype: DTypeLike = np.float64, weights: tf.Tensor | None = None
+    ) -> np.ndarray:
+        """The share of the weight, by default the present one, that each of the points would leave."""
+        weights = tf.cast(self._weights if weights is None else weights, dtype)
         parts = (
             _left(chunk, tf.constant(self._peaks[:, part].astype(dtype)), weights, self._pairs)
             for part, chunk in probabilities.chunks(self._pool, points, dtype)
@@ -83,9 +85,13 @@ class _Edges:
         return np.concatenate([*parts] or [[]])
 
     def best(self, taken: list[int]) -> int:
-        """The point that leaves the least."""
+        """The point that leaves the least. Among equals, the one that would leave the least in a new batch."""
         relative = probabilities.rounding(sum(self._weights.shape) + self._pool.shape[2])
-        return probabilities.best(lambda *how: -self.left(*how), taken, _UNDERFLOW, relative)[0]
+
+        def alone(points: np.ndarray) -> np.ndarray:
+            return -self.left(points, weights=self._even)
+
+        return probabilities.best(lambda *how: -self.left(*how), taken, _UNDERFLOW, relative, ties=alone)[0]
 
     def cut(self, point: int) -> float:
         """Add a point to the batch, and return the logarithm of the weight left."""

@@ -17,7 +17,7 @@ def bald(pool: ArrayLike, n: int) -> Selection:
     ``pool`` holds probabilities ``[S, points, classes]``. The score is the mutual information
     H(mean_j p_j) - mean_j H(p_j). The cost is O(points · S · classes).
     """
-    scores = _information(probabilities.checked(checked_pool(pool, n), "pool"))
+    scores = information(probabilities.checked(checked_pool(pool, n), "pool"))
     best = highest(scores, n)
     return Selection(best, scores[best])
 
@@ -27,7 +27,7 @@ def power_bald(pool: ArrayLike, n: int, *, seed: int = 0) -> Selection:
 
     ``pool`` holds probabilities ``[S, points, classes]``.
     """
-    return probabilities.in_proportion(_information(probabilities.checked(checked_pool(pool, n), "pool")), n, seed)
+    return probabilities.in_proportion(information(probabilities.checked(checked_pool(pool, n), "pool")), n, seed)
 
 
 def entropy(p: tf.Tensor) -> tf.Tensor:
@@ -35,6 +35,7 @@ def entropy(p: tf.Tensor) -> tf.Tensor:
     return -tf.reduce_sum(p * tf.math.log(p + TINY), axis=-1)
 
 
-def _information(p: np.ndarray) -> np.ndarray:
+def information(p: np.ndarray) -> np.ndarray:
+    """BALD's score of each point."""
     parts = (entropy(tf.reduce_mean(c, 0)) - tf.reduce_mean(entropy(c), 0) for _, c in probabilities.chunks(p))
     return np.concatenate([*parts] or [[]])

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from tfal._checks import whole_number
 from tfal._tensorflow import tf
 from tfal.samplers import probabilities
-from tfal.samplers._bald import TINY, entropy
+from tfal.samplers._bald import TINY, entropy, information
 from tfal.samplers.checks import checked_pool
 from tfal.samplers.selection import Progress, Selection
 
@@ -21,6 +21,7 @@ def batchbald(
     The score is H(y_1 … y_b) - Σ_i mean_j H(p_j(· | x_i)) for the batch so far. The joint entropy is exact while
     the earlier picks have at most ``labellings`` labellings. After that, about that many are sampled afresh for
     each pick from the joint distribution: all labels of a labelling come from one draw.
+    Among points that add the same, the one with the highest ``bald`` score wins.
     A pick costs O(points · S · classes · labellings). ``pool`` holds probabilities ``[S, points, classes]``.
     """
     p = probabilities.checked(checked_pool(pool, n), "pool")
@@ -32,7 +33,7 @@ def batchbald(
         posteriors, shares, so_far = _labellings(p[:, picks].astype(np.float64), most, rng)
         error = probabilities.rounding(len(p) + len(shares) + p.shape[2]) * (1 + np.log(p.shape[2]))
         gains = functools.partial(_gains, p, noise, posteriors, shares)
-        best, gain = probabilities.best(gains, picks, error)
+        best, gain = probabilities.best(gains, picks, error, ties=lambda points: information(p[:, points]))
         scores.append(so_far - noise[picks].sum() + gain)
         picks.append(best)
         if progress:

@@ -17,9 +17,15 @@ def margin(pool: ArrayLike, n: int) -> Selection:
     """
     draws = probabilities.checked(checked_draws(pool, "pool", single=True), "pool")
     check_picks(n, draws.shape[1])
+    scores = closeness(draws)
+    best = highest(scores, n)
+    return Selection(best, scores[best])
+
+
+def closeness(draws: np.ndarray) -> np.ndarray:
+    """1 - (p₁ - p₂) for each point."""
     scores = np.empty(draws.shape[1])
     for part, chunk in probabilities.chunks(draws):
         likeliest = tf.math.top_k(tf.reduce_mean(chunk, 0), 2).values
         scores[part] = 1 - (likeliest[:, 0] - likeliest[:, 1])
-    best = highest(scores, n)
-    return Selection(best, scores[best])
+    return scores

@@ -8,10 +8,11 @@ import numpy as np
 
 from tfal._checks import whole_number
 from tfal._tensorflow import on_cpu, tf
-from tfal.samplers.selection import Selection, highest
+from tfal.samplers.selection import TIE, Selection, highest
 
 _CHUNK_NUMBERS = 2**18
-_LEAST_SCORE = 1e-6
+_DOUBLE_OVER_SINGLE = 2.0**-29
+"""The ratio of the rounding errors of float64 and float32."""
 
 Scorer = Callable[[Any, Any], np.ndarray]
 """``(points, dtype) -> scores``: the points are an array of positions, or None for all."""
@@ -57,22 +58,33 @@ def rounding(operations: int) -> float:
     return (operations + 16) * 2.0**-23 + (2.0**-8 if short_products else 0)
 
 
-def best(score: Scorer, taken: Sequence[int], absolute: float, relative: float = 0) -> tuple[int, float]:
+def best(
+    score: Scorer,
+    taken: Sequence[int],
+    absolute: float,
+    relative: float = 0,
+    *,
+    ties: Callable[[np.ndarray], np.ndarray],
+) -> tuple[int, float]:
     """The point with the highest float64 score, and that score.
 
     All points are scored in float32, which is several times faster. Only those that rounding leaves in doubt are
     scored again; ``absolute`` and ``relative`` together bound its error.
+
+    Draws that are certain, such as a forest's, make many points tie, and the first in the file is no better than
+    the others. So ``ties`` gives a second score for the positions of those points.
     """
     rough = score(None, np.float32).astype(np.float64)
     rough[list(taken)] = -np.inf
     contenders = np.flatnonzero(rough >= rough.max() - 2 * (absolute + relative * abs(rough.max())))
     exact = score(contenders, np.float64)
-    place = highest(exact, 1)[0]
+    tied = np.flatnonzero(exact >= exact.max() - TIE * abs(exact.max()) - absolute * _DOUBLE_OVER_SINGLE)
+    place = tied[highest(ties(contenders[tied]), 1)[0] if len(tied) > 1 else 0]
     return int(contenders[place]), float(exact[place])
 
 
 def in_proportion(scores: np.ndarray, n: int, seed: int) -> Selection:
-    """Sample without replacement in proportion to the scores (Kirsch et al., 2023); none counts as zero."""
+    """Sample without replacement in proportion to the scores (Kirsch et al., 2023). Scores of zero come last."""
     noise = np.random.default_rng(whole_number("seed", seed, 0)).gumbel(size=len(scores))
-    picks = highest(np.log(np.where(scores > 0, scores, _LEAST_SCORE)) + noise, n)
+    picks = highest(np.log(scores, out=np.full(len(scores), -1e3), where=scores > 0) + noise, n)
     return Selection(picks, scores[picks])

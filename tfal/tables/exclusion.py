@@ -13,9 +13,10 @@ from tfal.tables.request import row_ranges
 from tfal.tables.table import Table
 
 
-def named_rows(flag: str, rules: Sequence[str], tables: Sequence[Table], column: Callable[[str], Column]) -> np.ndarray:
-    """The rows that ``7``, ``10-12`` or ``status=failed`` name. Numbers are rows of the last table."""
-    source = tables[-1]
+def named_rows(
+    flag: str, rules: Sequence[str], tables: Sequence[Table], column: Callable[[str], Column], source: Table
+) -> np.ndarray:
+    """The rows that ``7``, ``10-12`` or ``status=failed`` name. Numbers are rows of ``source``."""
     rows = np.concatenate([table.cells.index * (table is source) for table in tables])
     named = np.zeros(len(rows), dtype=bool)
     for rule in rules:
@@ -72,10 +73,7 @@ def already_in_table(
             )
         settings = [named]
     outcomes = [np.where(measured, values, np.nan) for values in results.T]
-    again = (pool & _repeats(settings, candidates)) | (measured & _repeats(settings + outcomes, candidates))
-    if again.any():
-        say(f"Already in {tables[0].title}, so left out: {places(tables, np.flatnonzero(again))}.")
-    return again
+    return (pool & _repeats(settings, candidates)) | (measured & _repeats(settings + outcomes, candidates))
 
 
 def _repeats(columns: Sequence[np.ndarray], later: np.ndarray) -> np.ndarray:

@@ -1,20 +1,20 @@
 """What each column tells about a row, as numbers of moderate size; or why it is not used."""
 
 import re
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from tfal.encoding import MAX_CATEGORIES, Encoding, Numbers
 from tfal.tables.cells import DATE, DURATION, FORMULA
-from tfal.tables.column import Column, places
+from tfal.tables.column import LARGEST, Column, places
 from tfal.tables.messages import listed, option, quoted, say, warn
 
 Kind = Literal["numeric", "categorical"]
-MAX_CATEGORIES = 30
 MAX_DECLARED_CATEGORIES = 200
 COUNTER = "counts the rows"
 _FEWEST_FOR_A_STATUS = 5
@@ -195,39 +195,26 @@ def _categorical(column: Column, measured: np.ndarray, pool: np.ndarray, declare
     return Feature(meaning, values, tuple(levels), declared)
 
 
-def encode(features: Mapping[str, Feature], rows: np.ndarray) -> np.ndarray:
-    """The model's inputs for every row, [rows, inputs], on a scale that is set by the given ones."""
-    inputs, changed = [], {}
-    for name, feature in features.items():
-        assert feature.values is not None
-        if feature.levels is not None:
-            inputs.append(pd.Index(feature.levels).get_indexer(feature.values)[:, None] == np.arange(feature.width))
-            continue
-        values, changed[name] = _standardised(feature.values, rows, tame=not feature.declared)
-        inputs.append(values[:, None])
-    for change in filter(None, dict.fromkeys(changed.values())):
-        names = [name for name in changed if changed[name] == change]
-        say(f"  {listed(map(quoted, names), 30)}: {change} (--numeric takes it as it is)")
-    return np.hstack(inputs, dtype=np.float32)
-
-
-def _standardised(values: np.ndarray, rows: np.ndarray, *, tame: bool) -> tuple[np.ndarray, str]:
-    """Standardised values with gaps at the median, and what was done to them so that none rules the picks."""
-    known, changes = rows & np.isfinite(values), []
-    if not known.any():
-        return np.zeros(len(values)), ""
-    low, middle, high = np.quantile(values[known], [0.05, 0.5, 0.95])
-    # A series such as 0.01, 0.1, 1, 10 is spread evenly by its logarithm, and crowded at one end without.
-    if tame and values[known].min() > 0 and high >= 100 * low and middle - low < (high - low) / 5:
-        values = np.log(np.where(values > 0, values, np.nan))
-        low, middle, high = np.quantile(values[known], [0.05, 0.5, 0.95])
-        changes.append("taken by its logarithm")
-    spread = (tame and (high - low) / 3.3) or np.abs(values[known] - middle).max() / 3
-    with np.errstate(all="ignore"):
-        z = np.nan_to_num((values - middle) / spread, posinf=1e300, neginf=-1e300)
-    # Untamed values are scaled by their extreme, so that none of the given rows lies beyond 3.
-    excess = np.maximum(np.abs(z) - 3, 0)
-    if excess[rows].max() > 1e-9 and len(np.unique(z[rows])) > 2:
-        changes.append("outliers drawn in")
-    z = np.clip(z, -3, 3) + np.sign(z) * np.log1p(np.log1p(excess))
-    return (z - z[rows].mean()) / (z[rows].std() or 1), ", ".join(changes)
+def encode(
+    features: Mapping[str, Feature], rows: np.ndarray, as_given: Sequence[str]
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """The columns as the default models take them, and their inputs on a scale that is set by the given rows."""
+    columns = pd.DataFrame(
+        {
+            name: feature.values
+            if feature.levels is None
+            else pd.Categorical.from_codes(pd.Index(feature.levels).get_indexer(feature.values), feature.levels)
+            for name, feature in features.items()
+        }
+    )
+    numbers = [name for name, feature in features.items() if feature.levels is None]
+    columns[numbers] = columns[numbers].clip(-LARGEST, LARGEST)  # Only rows that are left out can lie beyond.
+    encoding, changed = Encoding.of(columns[rows], as_given=as_given), defaultdict(list)
+    for name, column in zip(features, encoding.columns, strict=True):
+        if isinstance(column, Numbers):
+            changes = ["taken by its logarithm"] * column.logarithm + ["outliers drawn in"] * column.drawn_in
+            changed[", ".join(changes)].append(name)
+    for change, names in changed.items():
+        if change:
+            say(f"  {listed(map(quoted, names), 30)}: {change} (--numeric takes it as it is)")
+    return columns, encoding.apply(columns).astype(np.float32)

@@ -12,7 +12,7 @@ from tfal.tables.formats import MAX_COLUMNS, Continued, Grid
 from tfal.tables.messages import listed, quoted
 
 OWN_PREFIX = "tfal_"
-_OWN = re.compile(r"rank|row|score|(predicted|std|probability)_.+")
+_OWN = re.compile(r"rank|row|score|(predicted|std|probability|lower|upper)_.+")
 
 
 @dataclass(frozen=True)
@@ -121,6 +121,9 @@ def own_columns(names: Sequence[str]) -> list[int]:
         if f"predicted_{target}" in present and f"{spread}_{target}" in present
         for name in (f"predicted_{target}", f"{spread}_{target}")
     ]
+    for target in (name.removeprefix("std_") for name in estimates[1::2]):
+        if present >= {f"lower_{target}", f"upper_{target}"}:
+            estimates += [f"lower_{target}", f"upper_{target}"]
     if not (estimates and "row" in keys) and keys[:3] != ["rank", "row", "score"]:
         return []
     return sorted({keys.index(name) for name in ("rank", "row", "score", *estimates) if name in keys})

@@ -1,17 +1,21 @@
 """From the user's files and options to a learning problem: inputs, targets, measured rows and the pool."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from tfal import defaults
 from tfal.tables import header
-from tfal.tables.cells import quantity
+from tfal.tables.cells import is_missing, quantity
 from tfal.tables.column import Column, counterpart, places, read_column
 from tfal.tables.exclusion import already_in_table, named_rows, warn_of_summaries
 from tfal.tables.features import COUNTER, Feature, Kind, encode, understand
 from tfal.tables.formats import STANDARD_INPUT, source_name
+from tfal.tables.goals import Goals, limits, read_goals
 from tfal.tables.messages import listed, option, quoted, say, warn
 from tfal.tables.request import Request
 from tfal.tables.table import Table, read_table
@@ -24,12 +28,22 @@ MAX_INPUTS = 100_000_000
 class Problem:
     """Arrays run through the rows of the table, and then those of the candidates if there are any."""
 
-    source: Table  # the last of these files, which the picks come from
-    x: np.ndarray  # [rows, inputs]
+    tables: list[Table]
+    inputs: pd.DataFrame  # the columns that are used, as the default models take them
+    x: np.ndarray  # [rows, inputs]: the same, encoded
+    as_given: list[str]  # the columns of numbers that the user wants as they are
     targets: Targets
+    goals: Goals
     measured: np.ndarray  # positions
     pool: np.ndarray  # positions
     running: np.ndarray  # positions of the rows that lack a result and are not to be suggested
+    shown: list[str]  # the columns that tell a reader which run a row is
+    from_space: bool
+
+    @property
+    def source(self) -> Table:
+        """The table that the picks come from."""
+        return self.tables[-1]
 
     @property
     def active(self) -> np.ndarray:
@@ -45,16 +59,48 @@ class Problem:
     def source_rows(self) -> np.ndarray:
         return np.arange(len(self.x) - len(self.source.cells), len(self.x))
 
+    def new_model(self, seed: int) -> Any:
+        options: dict[str, Any] = {"as_given": self.as_given} | (
+            {"bounds": self.goals.bounds} if self.goals.bounded else {}
+        )
+        classes = self.targets.classes and len(self.targets.classes)
+        return defaults.model(self.targets.task, seed, classes=classes, **options)
 
-def read_problem(request: Request) -> Problem:
-    """Read and check everything, and say how each column was understood."""
-    tables, roles = _read_tables(request)
+    def cells(self, position: int) -> dict[str, str]:
+        """A row's name and settings, as its file has them."""
+        first = len(self.tables[0].cells)
+        table, row = (self.tables[0], position) if position < first else (self.source, position - first)
+        found = {name: counterpart(name, table, self.tables) for name in self.shown}
+        return {name: table.cells[own].iloc[row].strip() if own else "" for name, own in found.items()}
+
+    def place(self, position: int) -> str:
+        """Where a reader finds the row."""
+        new = self.from_space and position >= self.source_rows[0]
+        return "a new run" if new else places(self.tables, np.array([position]))
+
+
+def read_problem(request: Request, *, picks: int = 0, seed: int = 0) -> Problem:
+    """Read and check everything, and say how each column was understood. The other arguments shape a space's sample."""
+    roles = dict.fromkeys(request.ignore, "ignored") | (
+        {request.identifier: "identifier"} if request.identifier else {}
+    )
+    rules = [rule.split("=")[0] for rule in (*request.exclude, *request.drop) if "=" in rule]
+    options = [*roles, *request.categorical, *request.numeric, *rules]
+    if request.space:
+        from tfal.tables.space_table import space_tables
+
+        tables, settings_of_space = space_tables(request, options, picks, seed)
+        request = replace(request, keep=[*request.keep, *_words_among(tables[-1], settings_of_space)])
+    else:
+        tables, settings_of_space = _read_tables(request, roles, options), {}
     names = tables[0].names + [n for table in tables[1:] for n in table.names if not counterpart(n, tables[0], tables)]
     own = [name for table in tables for name in table.set_aside if name not in names]
-    resolve = partial(header.resolve, among=names, where=source_name(request.table))
+    resolve = partial(header.resolve, among=names, where=source_name(tables[0].path))
     roles = {resolve(name): role for name, role in roles.items() if not header.lookup(name, own)}
     target_names = list(dict.fromkeys(map(resolve, request.targets)))
-    kinds = _kinds(request, resolve)
+    goals, kinds = read_goals(request, target_names, resolve), _kinds(request, resolve)
+    as_given = [name for name, kind in kinds.items() if kind == "numeric"]
+    kinds = {name: kind for name, kind in settings_of_space.items() if name not in roles} | kinds
     for name, role in roles.items():
         if name in target_names or name in kinds:
             raise ValueError(f"column {quoted(name)} is named twice: to be used, and as {role}")
@@ -62,13 +108,15 @@ def read_problem(request: Request) -> Problem:
     def column(name: str, unmeasured: Sequence[str] = ()) -> Column:
         return read_column(resolve(name), tables, request, unmeasured)
 
-    dropped = named_rows("--drop", request.drop, tables, column)
-    kept = ~(dropped | named_rows("--exclude", request.exclude, tables, column))
+    numbered = tables[0 if request.space else -1]
+    dropped = named_rows("--drop", request.drop, tables, column, numbered)
+    kept = ~(dropped | named_rows("--exclude", request.exclude, tables, column, numbered))
     warn_of_summaries(column(names[0]), kept)
     declared = {kinds.get(name) for name in target_names}
     coded = "categorical" in declared
     task = request.task or ("classification" if coded else "regression" if "numeric" in declared else None)
     targets = read_targets([column(name, request.unmeasured) for name in target_names], kept, task, exact=coded)
+    _check_goals(goals, targets, [column(name) for name in target_names if goals.bounded], kept)
     known = np.isfinite(targets.values)
     measured, pool = kept & known.all(axis=1), kept & ~known.any(axis=1)
     if (partly := np.flatnonzero(kept & ~measured & ~pool)).size:
@@ -96,13 +144,34 @@ def read_problem(request: Request) -> Problem:
         if values.dtype.kind == "f":  # There is no telling how far a pick is from a row with a setting left out.
             running &= np.isfinite(values)
 
+    key = resolve(request.identifier) if request.identifier and header.lookup(request.identifier, names) else None
     if len(tables) > 1:
-        key = request.identifier and resolve(request.identifier)
-        identifiers = column(key) if key and all(counterpart(key, table, tables) for table in tables) else None
-        again = already_in_table(tables, identifiers, settings, targets.values, measured, pool)
+        named = key and not request.space and all(counterpart(key, table, tables) for table in tables)
+        again = already_in_table(
+            tables, column(key) if key and named else None, settings, targets.values, measured, pool
+        )
+        if again.any() and not request.space:
+            say(f"Already in {tables[0].title}, so left out: {places(tables, np.flatnonzero(again))}.")
         measured, pool = measured & ~again, pool & ~again
-    x = encode(used, measured | pool)
-    return Problem(tables[-1], x, targets, *map(np.flatnonzero, (measured, pool, running)))
+    as_given, shown = [name for name in as_given if name in used], [name for name in names if name in (key, *used)]
+    inputs, x = encode(used, measured | pool, as_given)
+    measured, pool, running = map(np.flatnonzero, (measured, pool, running))
+    return Problem(tables, inputs, x, as_given, targets, goals, measured, pool, running, shown, bool(request.space))
+
+
+def _words_among(candidates: Table, kinds: dict[str, Kind]) -> list[str]:
+    """The levels of a space, such as ``NA`` or ``-``, that would otherwise count as empty cells."""
+    levels = (level for name in kinds if kinds[name] == "categorical" for level in candidates.cells[name].unique())
+    return list(filter(is_missing, levels))
+
+
+def _check_goals(goals: Goals, targets: Targets, columns: Sequence[Column], rows: np.ndarray) -> None:
+    if targets.classes is not None and (goals.seeking or goals.bounded):
+        name = quoted(targets.names[0])
+        raise ValueError(f"--maximize, --minimize and --bounds are for targets of numbers, and {name} holds classes")
+    for column, values, (low, high) in zip(columns, targets.values.T, limits(goals.bounds).T, strict=False):
+        if (outside := rows & ((values < low) | (values > high))).any():
+            warn(f"{column.cite(outside)}, outside its --bounds. It is trained on as it is.")
 
 
 def _features(
@@ -133,18 +202,14 @@ def _kinds(request: Request, resolve: Callable[[str], str]) -> dict[str, Kind]:
     return kinds
 
 
-def _read_tables(request: Request) -> tuple[list[Table], dict[str, str]]:
-    """The table and the candidates, and the role of each column that the user took out of use."""
-    roles = dict.fromkeys(request.ignore, "ignored") | (
-        {request.identifier: "identifier"} if request.identifier else {}
-    )
+def _read_tables(request: Request, roles: dict[str, str], options: list[str]) -> list[Table]:
+    """The table and the candidates. A column that only the candidates have is added to the ``roles``."""
+    assert request.table
     if len(request.sheets) > 1 + bool(request.candidates):
         raise ValueError("--sheet is given once for the table, and once more only for --candidates")
     sheets = [*request.sheets, None, None]
-    rules = [rule.split("=")[0] for rule in (*request.exclude, *request.drop) if "=" in rule]
-    options = [*roles, *request.categorical, *request.numeric, *rules]
     if not request.candidates:
-        return [read_table(request.table, request, required=[*request.targets, *options], sheet=sheets[0])], roles
+        return [read_table(request.table, request, required=[*request.targets, *options], sheet=sheets[0])]
     paths = {request.table, request.candidates}
     if paths == {STANDARD_INPUT}:
         raise ValueError("standard input can hold the table or the candidates, but not both")
@@ -166,7 +231,7 @@ def _read_tables(request: Request) -> tuple[list[Table], dict[str, str]]:
                 )
             warn(f"column {quoted(name)} is only in {candidates.title}, so it is not used.")
             roles[name] = "only among the candidates"
-    return [table, candidates], roles
+    return [table, candidates]
 
 
 def _describe(targets: Targets, features: dict[str, Feature]) -> None:

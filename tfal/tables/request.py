@@ -14,7 +14,7 @@ Task = Literal["regression", "classification"]
 
 @dataclass(frozen=True)
 class Request:
-    table: Path
+    table: Path | None  # None only with a space
     targets: Sequence[str]
     identifier: str | None = None
     ignore: Sequence[str] = ()
@@ -29,6 +29,10 @@ class Request:
     decimal: str | None = None
     encoding: str | None = None
     candidates: Path | None = None
+    space: Path | None = None
+    maximize: Sequence[str] = ()
+    minimize: Sequence[str] = ()
+    bounds: Sequence[str] = ()
 
     @cached_property
     def kept_rows(self) -> set[int]:

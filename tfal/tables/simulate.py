@@ -9,15 +9,14 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from tfal import defaults, plots, rules, simulation
+from tfal import plots, simulation
 from tfal._files import atomic
-from tfal.sampler_table import SAMPLERS
-from tfal.tables import header
-from tfal.tables.messages import counted, listed, quoted, say, warn
+from tfal.tables.advice import MIN_LABELS, check_sampler_names, chosen_sampler
+from tfal.tables.messages import counted, say, warn
 from tfal.tables.output import check_destinations, standard_output
 from tfal.tables.problem import Problem, read_problem
+from tfal.tables.replay import Search
 from tfal.tables.request import Request
-from tfal.tables.suggest import MIN_LABELS
 from tfal.tables.targets import Targets
 
 ROUNDS = 6
@@ -25,43 +24,34 @@ MIN_SETTINGS = 3 * MIN_LABELS
 _DEFAULT_LABELS = 300
 
 
-def simulate(request: Request, samplers: Sequence[str], *, seeds: int, labels: int | None, out: Path) -> None:
-    if "infogain" in samplers:
-        raise ValueError("infogain needs a network that learns the observation noise, and the default does not")
-    usable = [name for name in SAMPLERS if name != "infogain"]
-    for name in samplers:
-        if name not in usable:
-            close = header.nearest(name, usable)
-            raise ValueError(
-                f"unknown sampler {quoted(name)}; the nearest is {close!r}. Choose from {listed(usable, 20)}"
-            )
+def simulate(
+    request: Request, samplers: Sequence[str], *, seeds: int, labels: int | None, out: Path, batch: int | None = None
+) -> None:
+    assert request.table
+    check_sampler_names(samplers)
     if out.exists() and not out.is_dir():
         raise ValueError(f"--out must be a folder, and {out} is a file")
     if out.exists():
         check_destinations([out / "curves.csv", out / "curves.png"], [request.table])
     problem = read_problem(request)
-    task = problem.targets.task
-    suitable = [name for name in usable if name in rules.names(task)]
-    for name in samplers:
-        if name not in suitable:
-            raise ValueError(f"the sampler {name!r} does not suit {task}; choose from {listed(suitable, 20)}")
-    others = [name for name in dict.fromkeys(samplers or [defaults.sampler(task)]) if name != "random"]
-    if not others:
+    names = [chosen_sampler(problem, name) for name in dict.fromkeys(samplers)] or [chosen_sampler(problem, None)]
+    if not (others := [name for name in names if name != "random"]):
         raise ValueError("name a sampler to compare with random")
     if len(problem.pool):
         warn(f"left out {counted(len(problem.pool), 'row')} with no result; a simulation needs the answers.")
-    splits = [split(problem, seed) for seed in range(seeds)]
-    counts = _label_counts(min(len(pool) for pool, _ in splits), labels)
+    if batch and not problem.goals.seeking:
+        raise ValueError("--batch is for a search: pass --maximize or --minimize too")
+    run = Search(problem, labels, batch) if problem.goals.seeking else _Learning(problem, labels, seeds)
     out.mkdir(parents=True, exist_ok=True)
 
-    say(f"Simulating {counts[0]} to {counts[-1]} labels with {counted(seeds, 'seed')}.")
+    say(f"Simulating {run.counts[0]} to {run.counts[-1]} labels with {counted(seeds, 'seed')}.")
     records = (
-        {"sampler": name, "seed": seed, "labels": count} | errors
-        for seed, (pool, test) in enumerate(splits)
+        {"sampler": name, "seed": seed, "labels": count} | figures
+        for seed in range(seeds)
         for name in ["random", *others]
-        for count, errors in zip(counts, _curve(problem, pool, test, name, counts, seed), strict=True)
+        for count, figures in zip(run.counts, run.curve(name, seed), strict=True)
     )
-    total = seeds * (len(others) + 1) * len(counts)
+    total = seeds * (len(others) + 1) * len(run.counts)
     with warnings.catch_warnings(record=True) as caught:
         curves = pd.DataFrame(tqdm(records, desc="Training", total=total, unit="fit", leave=False, disable=None))
     # The rounds repeat a sampler's warning with other numbers.
@@ -72,7 +62,7 @@ def simulate(request: Request, samplers: Sequence[str], *, seeds: int, labels: i
     sheet, (ax,) = plots.figure()
     plots.curves(ax, curves, "labels", curves.columns[3])
     ax.locator_params(axis="x", integer=True)
-    ax.set(xlabel="Labels (measured rows)", ylabel=_axis_label(problem.targets))
+    ax.set(xlabel="Labels (measured rows)", ylabel=run.axis_label)
     plots.save(
         sheet,
         out / "curves.png",
@@ -81,7 +71,19 @@ def simulate(request: Request, samplers: Sequence[str], *, seeds: int, labels: i
     )
     say(f"Wrote {out / 'curves.csv'} and {out / 'curves.png'}.")
     with standard_output() as file:
-        file.writelines(f"{verdict(curves, name)}\n" for name in others)
+        file.writelines(f"{run.verdict(curves, name)}\n" for name in others)
+
+
+class _Learning:
+    """The error on held-out rows as the labels grow."""
+
+    def __init__(self, problem: Problem, labels: int | None, seeds: int) -> None:
+        self._problem, self._splits = problem, [split(problem, seed) for seed in range(seeds)]
+        self.counts = _label_counts(min(len(pool) for pool, _ in self._splits), labels)
+        self.axis_label, self.verdict = _axis_label(problem.targets), verdict
+
+    def curve(self, sampler: str, seed: int) -> Iterator[dict[str, float]]:
+        return _curve(self._problem, *self._splits[seed], sampler, self.counts, seed)
 
 
 def split(problem: Problem, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -111,11 +113,11 @@ def _curve(
     from tfal.learner import ActiveLearner
 
     targets = problem.targets
-    model, answers, truth = targets.new_model(seed), targets.labels(pool), targets.labels(test)
-    learner = ActiveLearner(model, problem.x[pool], sampler=sampler, seed=seed)
+    model, answers, truth = problem.new_model(seed), targets.labels(pool), targets.labels(test)
+    learner = ActiveLearner(model, problem.inputs.iloc[pool], sampler=sampler, seed=seed)
     learner.tell(np.arange(counts[0]), answers[: counts[0]])
     for _ in simulation.rounds(learner, answers, np.diff(counts).tolist()):
-        predicted = model.predict(problem.x[test])
+        predicted = model.predict(problem.inputs.iloc[test])
         if targets.classes is not None:
             yield {"accuracy": float(np.mean(predicted.argmax(axis=1) == truth))}
         elif len(targets.names) == 1:

@@ -69,7 +69,7 @@ def read_table(
     decimal = _decimal_mark(cells) if grid.separator else None
     mark = (request.decimal or decimal or ".") if grid.separator else "."
     cells, units, skipped = _data(cells, lone, repeated, mark, request)
-    if cells.empty:
+    if cells.empty and not request.space:
         raise ValueError(f"{source} has no rows of data below its header in row {found.rows[-1]}")
 
     form = grid.description + (" and decimal commas" if decimal == "," else "")

@@ -4,12 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tfal import defaults
 from tfal.tables.cells import FORMULA, begins_with_number
 from tfal.tables.column import Column
 from tfal.tables.messages import listed, option, quoted, warn
@@ -30,9 +28,6 @@ class Targets:
     @property
     def task(self) -> Task:
         return "regression" if self.classes is None else "classification"
-
-    def new_model(self, seed: int) -> Any:
-        return defaults.model(self.task, seed, classes=None if self.classes is None else len(self.classes))
 
     def labels(self, rows: np.ndarray) -> np.ndarray:
         """What a model trains on: [rows] for one target, else [rows, targets]."""

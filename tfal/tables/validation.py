@@ -1,72 +1,84 @@
-"""How good the default model is on this table, and how far to trust it, both from cross-validation."""
+"""How good the default model is on this table, from models that were trained without some of its rows."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import scipy.stats
 from sklearn.model_selection import GroupKFold
 from tqdm import tqdm
 
 from tfal.tables.problem import Problem
 
 FOLDS = 5
-_DRAWS = 100
-_CHUNK_ROWS = 20_000
+_ENOUGH_ROWS = 100
+"""No further fold is trained once this many rows have been held out."""
 
 
 @dataclass(frozen=True)
 class Validation:
-    """Each array has one entry for each target. Errors are RMSEs, or the share of wrong classes."""
+    """Arrays are ``[held-out rows, targets]``. For classes they hold positions among the classes."""
 
     folds: int
-    error: np.ndarray
-    baseline: np.ndarray  # the error of the training folds' mean, or of the commonest class
-    factor: np.ndarray  # regression only: see ``standard_deviation``
+    labels: int  # the mean number of rows trained on
+    truth: np.ndarray
+    predicted: np.ndarray
+    std: np.ndarray
+    constant: np.ndarray  # the training rows' mean, or the commonest class
+    classes: bool
 
-    def standard_deviation(self, model: Any, x: np.ndarray, seed: int) -> np.ndarray:
-        """The spread of a new measurement about the prediction, [rows, targets]: factor · √(v(x) + error²).
+    def losses(self, prediction: np.ndarray) -> np.ndarray:
+        """Each row's squared error, or whether its class is wrong."""
+        return (prediction != self.truth).astype(float) if self.classes else (prediction - self.truth) ** 2
 
-        v is the variance of the model's draws. A network fits its few labels too well to know their noise, so
-        the cross-validated error takes the place of its own estimate. The factor gives the held-out residuals
-        unit mean square, times t / z at 95%, since n residuals only estimate that scale. Hence the prediction
-        ± 1.645 standard deviations is a 90% interval.
+    @property
+    def error(self) -> np.ndarray:
+        """For each target the RMSE, or the share of wrong classes."""
+        return self._summary(self.predicted)
+
+    @property
+    def baseline(self) -> np.ndarray:
+        """The same for the constant."""
+        return self._summary(self.constant)
+
+    @property
+    def useless(self) -> np.ndarray:
+        """For each target, whether nothing shows that the model is better than the constant.
+
+        Rows that were chosen to teach the model are the hardest to predict from each other, so a working model can
+        lose to the constant on them. It then still tends to err on the right side of the constant.
         """
-        return self.factor * np.sqrt(_variance(model, x, seed) + self.error**2)
+        right_side = ((self.predicted - self.constant) * (self.truth - self.constant)).sum(axis=0) > 0
+        return (self.error >= self.baseline) & (self.classes | ~right_side)
+
+    def _summary(self, prediction: np.ndarray) -> np.ndarray:
+        return self.losses(prediction).mean(axis=0) ** (1 if self.classes else 0.5)
 
 
-def cross_validate(problem: Problem, seed: int) -> Validation:
-    """Replicates share a fold, since a model that has seen one would find the others too easy."""
-    x, targets, measured = problem.x, problem.targets, problem.measured
-    y = targets.values[measured]
-    settings = problem.settings
-    folds = GroupKFold(min(FOLDS, settings.max() + 1), shuffle=True, random_state=seed)
-    predicted, constant, variance = np.zeros((3, *y.shape))
-    splits = list(folds.split(measured, groups=settings))
-    for train, test in tqdm(splits, desc="Cross-validating", unit="fold", leave=False, disable=None):
-        model, labels = targets.new_model(seed), targets.labels(measured[train])
-        model.adapt(x[problem.active])
-        model.fit(x[measured[train]], labels)
-        prediction = model.predict(x[measured[test]]).reshape(len(test), -1)
-        if targets.classes is None:
-            predicted[test], constant[test] = prediction, labels.mean(axis=0)
-            variance[test] = _variance(model, x[measured[test]], seed)
-        else:
-            predicted[test, 0] = prediction.argmax(axis=1)
-    if targets.classes is not None:
-        # Over all labels: a fold's own commonest class tends to be the one that it did not hold out.
-        constant[:] = np.bincount(targets.labels(measured)).argmax()
-        return Validation(len(splits), (predicted != y).mean(axis=0), (constant != y).mean(axis=0), np.ones(1))
-    squares = (predicted - y) ** 2
-    mean_square = squares.mean(axis=0)
-    scaled = np.divide(squares, variance + mean_square, out=np.zeros_like(y), where=squares > 0)
-    student = scipy.stats.t.ppf(0.95, settings.max()) / scipy.stats.norm.ppf(0.95)
-    baseline = np.sqrt(((constant - y) ** 2).mean(axis=0))
-    return Validation(len(splits), np.sqrt(mean_square), baseline, student * np.sqrt(scaled.mean(axis=0)))
+def cross_validate(problem: Problem, seed: int, share: float = 1.0) -> Validation:
+    """Each fold's model is trained on a ``share`` of the other folds' settings.
 
-
-def _variance(model: Any, x: np.ndarray, seed: int) -> np.ndarray:
-    chunks = (x[start : start + _CHUNK_ROWS] for start in range(0, len(x), _CHUNK_ROWS))
-    return np.concatenate([model.draws(rows, _DRAWS, seed=seed).var(axis=0, ddof=1) for rows in chunks]).reshape(
-        len(x), -1
+    Replicates share a fold, since a model that has seen one would find the others too easy.
+    """
+    targets, measured, settings = problem.targets, problem.measured, problem.settings
+    splits = GroupKFold(min(FOLDS, settings.max() + 1), shuffle=True, random_state=seed).split(
+        measured, groups=settings
     )
+    pool, parts, sizes = problem.inputs.iloc[problem.active], list[np.ndarray](), []
+    for train, test in tqdm(list(splits), desc="Cross-validating", unit="fold", leave=False, disable=None):
+        if sum(part.shape[1] for part in parts) >= _ENOUGH_ROWS:
+            break
+        offered = np.random.default_rng(seed).permutation(np.unique(settings[train]))
+        rows = measured[train[np.isin(settings[train], offered[: max(round(share * len(offered)), 2)])]]
+        model, held_out = problem.new_model(seed), problem.inputs.iloc[measured[test]]
+        model.adapt(pool)
+        model.fit(problem.inputs.iloc[rows], targets.labels(rows))
+        if targets.classes is None:
+            predicted, std = (np.reshape(part, (len(test), -1)) for part in model.predict(held_out, return_std=True))
+            constant = targets.values[rows].mean(axis=0)
+        else:
+            predicted, std = model.predict(held_out).argmax(axis=1)[:, None], np.nan
+            # Over all labels: a fold's own commonest class tends to be the one that it did not hold out.
+            constant = np.bincount(targets.labels(measured)).argmax()
+        parts.append(np.array(np.broadcast_arrays(targets.values[measured[test]], predicted, std, constant)))
+        sizes.append(len(rows))
+    truth, predicted, std, constant = np.concatenate(parts, axis=1)
+    return Validation(len(parts), round(np.mean(sizes)), truth, predicted, std, constant, targets.classes is not None)

@@ -1,0 +1,294 @@
+"""The default regressor: Gaussian processes, extra trees and a network, weighted by their held-out errors."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy.optimize
+from sklearn.ensemble import ExtraTreesRegressor
+
+from tfal._checks import draw_generator
+from tfal.models import smooth_network
+from tfal.models.compiled_training import DenseNetwork
+from tfal.models.default_model import DefaultModel, NetworkTraining
+from tfal.models.dense import DenseModel
+from tfal.models.dropout import DropoutNet
+from tfal.models.process import Prior, Process, Settings
+from tfal.models.scaling import Array, Scaling, spread_of
+from tfal.models.smooth_network import SmoothNet
+
+MEMBERS = ("flexible", "even", "logarithmic", "trees", "network")
+FLEXIBLE, EVEN, LOGARITHMIC, TREES, NETWORK = range(len(MEMBERS))
+MANY_SETTINGS = 200
+"""From this many distinct labelled rows on, the network takes the place of the even process."""
+PROCESS_SETTINGS = 2000
+"""The processes see at most this many of them, so that the cost stays linear."""
+_FOLDS, _MOST_HELD_OUT = 5, 1000
+_TREES, _TREES_A_FOLD, _MOST_LEAVES = 60, 8, 50_000
+_PRIOR_ROWS, _LEAST_SHARE = 200, 0.03
+_OPTIMISM = 20
+
+
+@dataclass(frozen=True)
+class _Logarithm:
+    """Evens out a skewed target: the logarithm of the distance from a point one deviation beyond its short end."""
+
+    sign: float
+    origin: float
+    ceiling: float
+
+    @classmethod
+    def of(cls, y: Array) -> "_Logarithm":
+        scale = spread_of(y)
+        sign = 1.0 if np.mean(((y - y.mean()) / scale) ** 3) > -1e-9 else -1.0
+        origin = (sign * y).min() - scale
+        return cls(sign, origin, math.log((sign * y).max() - origin) + 1)
+
+    def apply(self, y: Array) -> Array:
+        return np.log(self.sign * y - self.origin)
+
+    def undo(self, z: Array) -> Array:
+        return self.sign * (np.exp(np.minimum(z, self.ceiling)) + self.origin)
+
+
+@dataclass(frozen=True)
+class _Output:
+    """One output's processes, by their places in ``MEMBERS``."""
+
+    processes: dict[int, Process]
+    logarithm: _Logarithm
+
+    def left_out(self, member: int) -> Array:
+        mean = self.processes[member].left_out()[0]
+        return self.logarithm.undo(mean) if member == LOGARITHMIC else mean
+
+    def mean(self, member: int, u: Array) -> Array:
+        mean = self.processes[member].mean(u)
+        return self.logarithm.undo(mean) if member == LOGARITHMIC else mean
+
+    def uncertain(self, shares: Array) -> list[tuple[float, Process]]:
+        """The processes that give the blend its uncertainty, with weights that add up to one."""
+        if EVEN not in self.processes or not shares[EVEN]:
+            return [(1.0, self.processes[FLEXIBLE])]
+        even = shares[EVEN] / shares[:TREES].sum()
+        return [(1 - even, self.processes[FLEXIBLE]), (even, self.processes[EVEN])]
+
+
+@dataclass(frozen=True)
+class _Forest:
+    trees: ExtraTreesRegressor
+    scaling: Scaling
+
+    @classmethod
+    def of(cls, x: Array, y: Array, count: int, seed: int) -> "_Forest":
+        """``y`` is ``[rows, outputs]``. Rounding it keeps the splits the same in any unit."""
+        scaling = Scaling.of(y)
+        labels = ((y - scaling.shift) / scaling.scale * 2**20).round() / 2**20
+        leaf = math.ceil(len(y) / _MOST_LEAVES)
+        trees = ExtraTreesRegressor(count, min_samples_leaf=leaf, random_state=seed % 2**32)
+        return cls(trees.fit(x, labels if y.shape[1] > 1 else labels[:, 0]), scaling)
+
+    def predict(self, x: Array) -> Array:
+        values = self.trees.predict(x) if len(x) else np.empty(0)
+        return values.reshape(len(x), len(self.scaling.scale)) * self.scaling.scale + self.scaling.shift
+
+
+class Blend(DefaultModel[tuple[list[_Output], _Forest]]):
+    """A weighted mean of several predictors, each weighted by its error on held-out labels.
+
+    Inputs are an array ``[points, features]`` or a DataFrame. They may have text columns and gaps, and far-out
+    values are drawn in. Labels are ``[points]`` or ``[points, outputs]``. docs/defaults.md describes the members.
+
+    Args:
+        as_given: columns of numbers that are neither drawn in nor taken by their logarithm.
+        bounds: the target's possible range ``(low, high)``, or one for each output, with None for an open end.
+            Predictions stay within it. Draws do not, so that they can still rank rows near an end.
+    """
+
+    succeeds = "DropoutNet"
+
+    def __init__(self, seed: int = 0, *, as_given: Collection[str] = (), bounds: Sequence[Any] | None = None) -> None:
+        super().__init__(seed, as_given, bounds=None if bounds is None else np.array(bounds, object).tolist())
+        self._limits()
+
+    @property
+    def shares(self) -> dict[str, Any]:
+        """Each member's weight: a number, or ``[outputs]``."""
+        return dict(zip(MEMBERS, self._shaped(list(self._trained("shares"))), strict=True))
+
+    @property
+    def network(self) -> DenseNetwork:
+        """A copy of the network, from standardised inputs to standardised outputs.
+
+        With few labels it is no member of the blend, and is trained only when it is asked for.
+        """
+        if predecessor := self._predecessor():
+            return predecessor.network
+        if not self._stored_network(self._new_network):
+            self._finish_network(self._new_network(), NetworkTraining())
+        return self._stored_network(self._new_network).network
+
+    def predict(self, x: Any, return_std: bool = False) -> Any:
+        """The prediction in float64, ``[points]`` or ``[points, outputs]``.
+
+        With ``return_std``, also the calibrated standard deviation of a new measurement, which includes the noise.
+        """
+        if predecessor := self._predecessor():
+            return predecessor.predict(x, return_std)
+        u, means = self._member_means(x)
+        mean = np.einsum("om,omp->op", self._state["shares"], means)
+        prediction = self._shaped(list(np.clip(mean.T, *self._limits()).T))
+        if not return_std:
+            return prediction
+        variances = [
+            factor * (shares @ offsets**2 + sum(w * (p.variance(u) + p.noise_variance) for w, p in uncertain))
+            for (shares, factor, uncertain), offsets in zip(self._outputs(), means - mean[:, None], strict=True)
+        ]
+        return prediction, self._shaped(list(np.sqrt(variances)))
+
+    def draws(self, x: Any, n_draws: int = 100, *, seed: int = 0) -> Array:
+        """``[n_draws, points]`` or ``[n_draws, points, outputs]``. One seed gives the same functions on any ``x``.
+
+        A draw is the prediction, plus the processes' own deviations, plus a random mix of the members' differences.
+        """
+        if predecessor := self._predecessor():
+            return predecessor.draws(x, n_draws, seed=seed)
+        (count, rng), (u, means), outputs = draw_generator(n_draws, seed), self._member_means(x), []
+        for (shares, factor, uncertain), members in zip(self._outputs(), means, strict=True):
+            mean = shares @ members
+            deviations = rng.standard_normal((count, len(MEMBERS))) * np.sqrt(shares) @ (members - mean)
+            for weight, process in uncertain:
+                deviations += math.sqrt(weight) * process.deviations(u, count, rng)
+            outputs.append(mean + math.sqrt(factor) * deviations)
+        return self._shaped(outputs)
+
+    def noise_variance(self, x: Any) -> Array:
+        """The variance of the observation noise, shaped as ``predict`` is. It is the same at every row."""
+        noises = [factor * sum(w * p.noise_variance for w, p in uncertain) for _, factor, uncertain in self._outputs()]
+        return self._shaped([np.full(len(self._inputs(x)), noise) for noise in noises])
+
+    def _limits(self) -> Array:
+        """The lower and the upper bounds, ``[2, outputs or 1]``."""
+        given = np.array(self._config["bounds"] or (None, None), float, ndmin=2)
+        limits = np.where(np.isnan(given), [-np.inf, np.inf], given) if given.shape[1:] == (2,) else None
+        if limits is None or (limits[:, 0] >= limits[:, 1]).any():
+            raise ValueError(
+                f"bounds must be (low, high), or one such pair for each output, not {self._config['bounds']}"
+            )
+        return limits.T
+
+    def _outputs(self) -> list[tuple[Array, float, list[tuple[float, Process]]]]:
+        """For each output the members' shares, the factor of its variance, and its ``uncertain`` processes."""
+        found = zip(self._fitted[0], self._state["shares"], self._state["factors"], strict=True)
+        return [(shares, factor, output.uncertain(shares)) for output, shares, factor in found]
+
+    def _member_means(self, x: Any) -> tuple[Array, Array]:
+        """The rows in the unit cube, and the predictions ``[outputs, members, points]`` of the members that count."""
+        (outputs, forest), inputs, shares = self._fitted, self._inputs(x), self._state["shares"]
+        u, means = self.encoding.in_unit_cube(inputs), np.zeros((*shares.shape, len(inputs)))
+        for output, member in np.argwhere(shares[:, :TREES]):
+            means[output, member] = outputs[output].mean(member, u)
+        if shares[:, TREES].any():
+            means[:, TREES] = forest.predict(inputs).T
+        if shares[:, NETWORK].any():
+            means[:, NETWORK] = self._stored_network(self._new_network).precise(inputs).T
+        return u, means
+
+    def _new_predecessor(self) -> DenseModel:
+        return DropoutNet(seed=self._config["seed"], learning_rate=3e-3, decay=True, steps=4000)
+
+    def _new_network(self) -> SmoothNet:
+        return SmoothNet(self._config["seed"])
+
+    def _process_problems(self) -> list[dict[int, tuple[Prior, Settings]]]:
+        """For each output, the prior and the labels of each process."""
+        (distinct, setting), encoding = self._settings(), self.encoding
+        u, columns = encoding.in_unit_cube(distinct), (encoding.groups, encoding.numeric)
+        flexible = Prior(*columns, warp=True, trend=True)
+        even = Prior(*columns, length_spread=0.2, trend=True, noise=(-3.0, 1.5))
+        problems = []
+        for y in self._label_columns():
+            plain, logarithms = (
+                Settings.of(u, v, setting).first(PROCESS_SETTINGS) for v in (y, _Logarithm.of(y).apply(y))
+            )
+            members = {FLEXIBLE: (flexible, plain), LOGARITHMIC: (flexible, logarithms)}
+            problems.append(members | ({EVEN: (even, plain)} if len(u) < MANY_SETTINGS else {}))
+        return problems
+
+    def _rebuild(self) -> tuple[list[_Output], _Forest]:
+        columns, outputs = self._label_columns(), []
+        for problems, vectors, y in zip(self._process_problems(), self._state["parameters"], columns, strict=True):
+            members = zip(problems.items(), vectors, strict=True)
+            processes = {member: Process(prior, vector, data) for (member, (prior, data)), vector in members}
+            outputs.append(_Output(processes, _Logarithm.of(y)))
+        return outputs, _Forest.of(self._state["x"], columns.T, _TREES, self._config["seed"])
+
+    def _train(self, training: NetworkTraining) -> None:
+        problems = self._process_problems()
+        if (pairs := self._limits().shape[1]) not in (1, len(problems)):
+            raise ValueError(f"bounds has {pairs} pairs, but y has {len(problems)} outputs")
+        self._state["parameters"] = np.array([[p.most_probable(data) for p, data in one.values()] for one in problems])
+        network = self._new_network()
+        rows, others = self._held_out(network)
+        shares, factors = np.zeros((len(problems), len(MEMBERS))), np.ones(len(problems))
+        for i, output in enumerate(self._fitted[0]):
+            predictions = {member: output.left_out(member)[rows] for member in output.processes}
+            predictions |= {member: values[:, i] for member, values in others.items()}
+            members = list(predictions)
+            errors = np.array([*predictions.values()]) - problems[i][FLEXIBLE][1].y[rows]
+            shares[i, members] = _stacked(errors)
+            error = shares[i, members] @ errors
+            expected = sum(weight * process.left_out()[1][rows] for weight, process in output.uncertain(shares[i]))
+            ratio = np.mean(error**2 / (expected + shares[i, members] @ (errors - error) ** 2))
+            # The processes' variance and the held-out errors count equally. Both come from fits to the same labels,
+            # and are too small when those are few.
+            factors[i] = (math.sqrt(ratio) or 1) * (1 + _OPTIMISM / len(self._settings()[0]))
+        self._state |= {"shares": shares, "factors": factors}
+        if NETWORK in others or training.callback or training.epochs is not None:
+            self._finish_network(network, training)
+
+    def _held_out(self, network: SmoothNet) -> tuple[slice, dict[int, Array]]:
+        """Some settings, and the predictions ``[settings, outputs]`` of members that were trained without them."""
+        (distinct, setting), x, y = self._settings(), self._state["x"], self._label_columns().T
+        seed, count = self._config["seed"], len(distinct)
+        if count >= MANY_SETTINGS:
+            rows = slice(min(count // _FOLDS, _MOST_HELD_OUT))
+            rest = setting >= rows.stop
+            network.adapt(x)
+            network.fit(x[rest], y[rest], _epochs(int(rest.sum())), smooth_network.BATCH_SIZE)
+            forest = _Forest.of(x[rest], y[rest], _TREES // 3, seed)
+            return rows, {TREES: forest.predict(distinct[rows]), NETWORK: network.precise(distinct[rows])}
+        if count == 1:
+            return slice(1), {}
+        predictions = np.empty((count, y.shape[1]))
+        for fold in range(min(_FOLDS, count)):
+            rest = setting % _FOLDS != fold
+            forest = _Forest.of(x[rest], y[rest], _TREES_A_FOLD, seed + fold)
+            predictions[fold::_FOLDS] = forest.predict(distinct[fold::_FOLDS])
+        return slice(count), {TREES: predictions}
+
+    def _finish_network(self, network: SmoothNet, training: NetworkTraining) -> None:
+        size = training.batch_size or smooth_network.BATCH_SIZE
+        epochs = _epochs(len(self._trained("x")), size)
+        self._train_network(network, self._label_columns().T, training, epochs=epochs, batch_size=size)
+
+
+def _epochs(labels: int, batch_size: int = smooth_network.BATCH_SIZE) -> int:
+    return math.ceil(smooth_network.training_steps(labels) / math.ceil(labels / batch_size))
+
+
+def _stacked(errors: Array) -> Array:
+    """Weights for the members, from their held-out errors ``[members, rows]``.
+
+    They minimise the squared error of the weighted mean (Breiman, 1996). A few rows cannot settle that, so the weights
+    are pulled towards the inverses of the members' own squared errors (Bates and Granger, 1969).
+    """
+    errors = errors / (np.abs(errors).max() or 1)
+    squares = np.mean(errors**2, axis=1) + 1e-24
+    simple, pull = (1 / squares) / (1 / squares).sum(), math.sqrt(_PRIOR_ROWS * squares.min())
+    system = np.vstack([errors.T / pull, np.eye(len(errors)), np.full(len(errors), 1e3)])
+    weights = scipy.optimize.nnls(system, np.r_[np.zeros(errors.shape[1]), simple, 1e3])[0]
+    weights[weights < _LEAST_SHARE] = 0
+    return weights / weights.sum()

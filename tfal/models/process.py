@@ -1,0 +1,231 @@
+"""The mathematics of a Gaussian process with one output (thesis chapter 3), on inputs in the unit cube.
+
+With z = w(u) / ℓ, the kernel is k(u, u') = a² Matérn₅/₂(‖z - z'‖) + b² z·z' + 1. The trend b and the warping w are
+optional. Labels are standardised, and everything is float64.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+import scipy.linalg
+import scipy.optimize
+import scipy.special
+from numpy.typing import NDArray
+
+from tfal._tensorflow import tf
+from tfal.models._keras import tfp
+from tfal.models.scaling import Array, spread_of
+
+FITTED_SETTINGS = 500
+"""The hyperparameters are fitted to at most this many settings, so that their cost is bounded."""
+_FREQUENCIES = 512
+_CHUNK_NUMBERS = 2**17
+_JITTER = 1e-10
+_POINTS = [tf.TensorSpec([None, None], tf.float64)] * 2
+
+
+@tf.function(autograph=False, input_signature=_POINTS)
+def _matern(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
+    return tfp.math.psd_kernels.MaternFiveHalves().matrix(a, b)
+
+
+@tf.function(autograph=False, input_signature=_POINTS[:1])
+def _matern_and_slope(a: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """The slope by the squared distance r², -5/6 (1 + √5 r) exp(-√5 r), is itself a Matérn 3/2 kernel."""
+    rougher = tfp.math.psd_kernels.MaternThreeHalves(length_scale=np.sqrt(3 / 5))
+    return _matern(a, a), -5 / 6 * rougher.matrix(a, a)
+
+
+class Settings(NamedTuple):
+    """Distinct input rows, each with the mean of its labels, their number, and their squared deviations summed."""
+
+    u: Array
+    y: Array
+    counts: NDArray[np.intp]
+    scatter: Array
+
+    @classmethod
+    def of(cls, u: Array, y: Array, setting: NDArray[np.intp]) -> Self:
+        """``setting`` gives each label's row of ``u``."""
+        counts = np.bincount(setting)
+        means = np.bincount(setting, y) / counts
+        return cls(u, means, counts, np.bincount(setting, (y - means[setting]) ** 2))
+
+    def first(self, count: int) -> Self:
+        return self._make(part[:count] for part in self)
+
+
+class Parameters(NamedTuple):
+    """The hyperparameters. All but ``bends`` are logarithms; ``noise`` is that of a variance."""
+
+    lengths: Array
+    bends: Array
+    amplitude: float
+    trend: float
+    noise: float
+
+    @classmethod
+    def of(cls, vector: Array) -> Self:
+        lengths, bends = np.split(vector[:-3], 2)
+        return cls(lengths, bends, *vector[-3:])
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """The kernel's form, and normal priors on its ``Parameters``.
+
+    Attributes:
+        groups: for each input, its column. A category's levels share one length scale.
+        numeric: for each input, whether it is a number.
+        length_spread: the standard deviation of the logarithms of the length scales.
+        warp: whether each number is bent by w(u) = (exp(cu) - 1) / (exp(c) - 1), with its own c.
+        noise: the mean and standard deviation of the logarithm of the noise variance.
+    """
+
+    groups: NDArray[np.intp]
+    numeric: NDArray[np.bool_]
+    length_spread: float = 1.0
+    warp: bool = False
+    trend: bool = False
+    noise: tuple[float, float] = (-4.0, 2.5)
+
+    @cached_property
+    def moments(self) -> tuple[Array, Array]:
+        """The means and standard deviations of the parameter vector. Length scales grow as √columns."""
+        columns = self.groups.max() + 1
+        means = np.r_[np.full(columns, (math.log(columns) - 1) / 2), np.zeros(columns), 0, -1, self.noise[0]]
+        return means, np.r_[np.full(columns, self.length_spread), np.ones(columns), 1.5, 1, self.noise[1]]
+
+    def coordinates(self, u: Array, p: Parameters) -> Array:
+        """z. Beyond the cube the warping goes on as a straight line."""
+        if self.warp:
+            bends, inside = p.bends[self.groups] * self.numeric, np.clip(u, 0, 1)
+            bent = inside * scipy.special.exprel(bends * inside) + (u - inside) * np.exp(bends * inside)
+            u = bent / scipy.special.exprel(bends)
+        return (u - self.numeric / 2) * np.exp(-p.lengths)[self.groups]
+
+    def variances(self, p: Parameters) -> tuple[float, float, float]:
+        """a², b², and the noise variance."""
+        return math.exp(2 * p.amplitude), self.trend * math.exp(2 * p.trend), math.exp(p.noise)
+
+    def loss(self, vector: Array, data: Settings) -> tuple[float, Array]:
+        """-log p(labels | parameters) - log p(parameters) without constants, and its gradient.
+
+        With W = (K⁻¹ - ααᵀ) / 2 and α = K⁻¹y, the first term changes by Σᵢⱼ Wᵢⱼ dKᵢⱼ.
+        """
+        p = Parameters.of(vector)
+        (signal, trend, noise), z = self.variances(p), self.coordinates(data.u, p)
+        matern, slope = map(np.asarray, _matern_and_slope(z))
+        covariance = signal * matern + trend * z @ z.T + 1
+        covariance[np.diag_indices(len(z))] += noise / data.counts + _JITTER * signal
+        factor = scipy.linalg.cholesky(covariance, lower=True, overwrite_a=True, check_finite=False)
+        inverse = _inverse(factor)
+        alpha = inverse @ data.y
+        w = (inverse - np.outer(alpha, alpha)) / 2
+
+        pull, along_trend = signal * w * slope, 2 * trend * w @ z
+        by_z = 4 * (pull.sum(axis=1)[:, None] * z - pull @ z) + along_trend
+        # A column's z depends on its own bend alone, so one central difference gives all their derivatives.
+        above, below = (self.coordinates(data.u, p._replace(bends=p.bends + step)) for step in (1e-5, -1e-5))
+        replicates, scatter = (data.counts - 1).sum(), data.scatter.sum() / noise
+        gradient = np.r_[
+            -np.bincount(self.groups, (by_z * z).sum(axis=0)),
+            np.bincount(self.groups, (by_z * (above - below) / 2e-5).sum(axis=0)),
+            2 * signal * (np.vdot(w, matern) + _JITTER * w.trace()),
+            np.vdot(along_trend, z),
+            noise * w.diagonal() @ (1 / data.counts) + (replicates - scatter) / 2,
+        ]
+        value = (data.y @ alpha + replicates * p.noise + scatter) / 2 + np.log(factor.diagonal()).sum()
+        means, deviations = self.moments
+        offsets = (vector - means) / deviations
+        return value + offsets @ offsets / 2, gradient + offsets / deviations
+
+    def most_probable(self, data: Settings) -> Array:
+        """The parameter vector at the posterior's mode, within four standard deviations of the prior's mean."""
+        (means, deviations), some = self.moments, _standardised(data)[0].first(FITTED_SETTINGS)
+        bounds = scipy.optimize.Bounds(means - 4 * deviations, means + 4 * deviations)
+        start, options = np.r_[means[:-1], -2.5], {"maxiter": 100, "ftol": 1e-5}
+        return scipy.optimize.minimize(self.loss, start, (some,), "L-BFGS-B", True, bounds=bounds, options=options).x
+
+
+class Process:
+    """The posterior for given hyperparameters. Its results are in the labels' units."""
+
+    def __init__(self, prior: Prior, vector: Array, data: Settings) -> None:
+        self._prior, self._parameters = prior, Parameters.of(vector)
+        self._data, self._shift, self._scale = _standardised(data)
+        self._signal, self._trend, noise = prior.variances(self._parameters)
+        self.noise_variance = noise * self._scale**2
+        self._z = prior.coordinates(data.u, self._parameters)
+        self._noises = noise / data.counts + _JITTER * self._signal
+        self._factor = scipy.linalg.cholesky(self._to_labelled(self._z) + np.diag(self._noises), lower=True)
+        self._alpha = scipy.linalg.cho_solve((self._factor, True), self._data.y)
+
+    def mean(self, u: Array) -> Array:
+        """``[points]``, by equation 3.9's k(u, U) (K + λI)⁻¹ y."""
+        return self._shift + self._scale * np.concatenate([self._to_labelled(z) @ self._alpha for z in self._chunks(u)])
+
+    def variance(self, u: Array) -> Array:
+        """``[points]``: of the function, without the noise."""
+        parts = []
+        for z in self._chunks(u):
+            explained = scipy.linalg.solve_triangular(self._factor, self._to_labelled(z).T, lower=True)
+            parts.append(self._signal + self._trend * (z**2).sum(axis=1) + 1 - (explained**2).sum(axis=0))
+        return self._scale**2 * np.maximum(np.concatenate(parts), 0)
+
+    def left_out(self) -> tuple[Array, Array]:
+        """The mean and variance of each setting's mean label, as predicted from all other settings."""
+        precision = _inverse(self._factor).diagonal()
+        return self._shift + self._scale * (self._data.y - self._alpha / precision), self._scale**2 / precision
+
+    def deviations(self, u: Array, count: int, rng: np.random.Generator) -> Array:
+        """``[count, points]``: functions drawn from the posterior, less its mean (Wilson et al., 2020).
+
+        Each is g(u) - k(u, U) (K + λI)⁻¹ (g(U) + ε), for a function g from the prior and noise ε at the labels.
+        """
+        frequencies, amplitudes = _spectrum(self._z.shape[1], rng)
+        wave_weights = np.tile(amplitudes, 2)[:, None] * rng.standard_normal((2 * _FREQUENCIES, count))
+        slopes, levels = rng.standard_normal((self._z.shape[1], count)), rng.standard_normal(count)
+
+        def from_prior(z: Array) -> Array:
+            phases = z @ frequencies
+            waves = np.hstack([np.cos(phases), np.sin(phases)]) @ wave_weights
+            return math.sqrt(self._signal) * waves + math.sqrt(self._trend) * z @ slopes + levels
+
+        noise = np.sqrt(self._noises)[:, None] * rng.standard_normal((len(self._z), count))
+        update = scipy.linalg.cho_solve((self._factor, True), from_prior(self._z) + noise)
+        return self._scale * np.vstack([from_prior(z) - self._to_labelled(z) @ update for z in self._chunks(u)]).T
+
+    def _to_labelled(self, z: Array) -> Array:
+        return self._signal * np.asarray(_matern(z, self._z)) + (self._trend * z) @ self._z.T + 1
+
+    def _chunks(self, u: Array) -> Iterator[Array]:
+        step = max(_CHUNK_NUMBERS // max(len(self._z), _FREQUENCIES), 64)
+        return (self._prior.coordinates(part, self._parameters) for part in np.split(u, range(step, len(u), step)))
+
+
+def _standardised(data: Settings) -> tuple[Settings, float, float]:
+    shift, scale = float(data.y.mean()), float(spread_of(data.y))
+    return data._replace(y=(data.y - shift) / scale, scatter=data.scatter / scale**2), shift, scale
+
+
+def _inverse(factor: Array) -> Array:
+    """K⁻¹ from the lower Cholesky factor of K."""
+    lower = scipy.linalg.lapack.dpotri(factor, lower=True)[0]
+    return lower + np.tril(lower, -1).T
+
+
+def _spectrum(inputs: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Frequencies ``[inputs, count]`` and amplitudes of waves whose random sum has the Matérn 5/2 covariance.
+
+    A frequency is a normal vector over √g, with g ~ Gamma(5/2, rate 5/2). Between nearly noiseless labels, all the
+    variance that is left comes from the rare fast waves. So g is taken from the quantiles of Gamma(4/5, rate 4/5),
+    which has far more of those, and each wave is weighted by the ratio of the two densities.
+    """
+    g = scipy.special.gammaincinv(0.8, (np.arange(_FREQUENCIES) + 0.5) / _FREQUENCIES) / 0.8
+    weights = (g * np.exp(-g)) ** (2.5 - 0.8)
+    return rng.standard_normal((inputs, _FREQUENCIES)) / np.sqrt(g), np.sqrt(weights / weights.sum())

@@ -1,0 +1,89 @@
+"""Batch expected improvement from joint draws: seek the best value, and not a better model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tfal._checks import whole_number
+from tfal._tensorflow import tf
+from tfal.samplers.checks import checked_labelled, checked_pool
+from tfal.samplers.selection import Progress, Selection, highest
+
+_AUGMENTATION = 0.05
+_SMOOTHING = 0.1
+
+
+def expected_improvement(
+    pool: ArrayLike,
+    n: int,
+    *,
+    labelled: ArrayLike | None,
+    maximize: bool | Sequence[bool | None] = True,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Selection:
+    """Greedily pick the points that raise the expected best value most.
+
+    With bₛ the best value of draw s on the labelled points and the earlier picks, the score is
+    meanₛ max(fₛ(x) - bₛ, 0). Without any such point, bₛ is the mean of all draws. Where no draw improves at any point,
+    the pick is the point that comes closest, by a smooth maximum of fₛ(x) - bₛ over the draws (after Ament et al.,
+    2023), and its score is zero. The cost is O(points · S · outputs) a pick.
+
+    With several goals, each is scaled to y from 0 (worst) to 1 (best) by the range of its mean over all points. Each
+    pick then has its own random weights w, and f = minⱼ wⱼ (yⱼ - 1) + 0.05 Σⱼ wⱼ (yⱼ - 1) (Knowles, 2006).
+
+    Args:
+        pool: joint draws, ``[S, points]`` or ``[S, points, outputs]``.
+        labelled: the same draws at the labelled and the pending points.
+        maximize: True to seek high values and False for low ones; or one flag for each output, with None for an
+            output that is no goal.
+        seed: of the weights, for several goals.
+        progress: called after every pick with the number of picks so far.
+    """
+    draws = checked_pool(pool, n)
+    known, signs = checked_labelled(labelled, draws), _signs(maximize, draws.shape[2])
+    rng, goals = np.random.default_rng(whole_number("seed", seed, 0)), np.flatnonzero(signs)
+    if n == 0:
+        return Selection(np.zeros(0), np.zeros(0))
+    values = tf.constant(np.concatenate([draws, known], axis=1)[:, :, goals] * signs[goals])
+    if len(goals) > 1:
+        means = tf.reduce_mean(values, 0)
+        best, span = tf.reduce_max(means, 0), tf.reduce_max(means, 0) - tf.reduce_min(means, 0)
+        values = tf.math.divide_no_nan(values - best, tf.where(span > 0, span, tf.math.reduce_std(values, (0, 1))))
+    points = draws.shape[1]
+    taken, scores = list(range(points, points + known.shape[1])), np.zeros(n)
+    for count in range(n):
+        f = values[:, :, 0] if len(goals) == 1 else _scalarised(values, rng.dirichlet(np.ones(len(goals))))
+        so_far = tf.reduce_max(tf.gather(f, taken, axis=1), 1, keepdims=True) if taken else tf.reduce_mean(f)
+        gaps, picks = f[:, :points] - so_far, taken[known.shape[1] :]
+        gains = np.array(tf.reduce_mean(tf.nn.relu(gaps), 0))
+        ranking = gains.copy() if gains.any() else _closeness(gaps)
+        ranking[picks] = -np.inf
+        taken.append(int(highest(ranking, 1)[0]))
+        scores[count] = gains[taken[-1]]
+        if progress:
+            progress(count + 1)
+    return Selection(np.array(taken[known.shape[1] :]), scores)
+
+
+def _signs(maximize: object, outputs: int) -> np.ndarray:
+    """1 for each output to raise, -1 for each to lower, and 0 for the others."""
+    flags = np.array(maximize, object)
+    valid = all(flag is None or isinstance(flag, bool | np.bool_) for flag in flags.flat)
+    if not valid or flags.shape not in ((), (outputs,)) or all(flag is None for flag in flags.flat):
+        raise ValueError(
+            f"maximize must be True or False, or one such flag for each of {outputs} output(s): {maximize!r}"
+        )
+    return np.array([0.0 if flag is None else 1.0 if flag else -1.0 for flag in np.broadcast_to(flags, outputs)])
+
+
+def _scalarised(values: tf.Tensor, weights: np.ndarray) -> tf.Tensor:
+    weighted = values * weights
+    return tf.reduce_min(weighted, 2) + _AUGMENTATION * tf.reduce_sum(weighted, 2)
+
+
+def _closeness(gaps: tf.Tensor) -> np.ndarray:
+    """log Σₛ exp(gap / τ), with τ a tenth of the draws' typical spread."""
+    temperature = _SMOOTHING * tf.reduce_mean(tf.math.reduce_std(gaps, 0))
+    return np.array(tf.reduce_logsumexp(gaps / temperature if temperature > 0 else gaps, 0))

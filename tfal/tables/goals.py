@@ -1,0 +1,79 @@
+"""What the user wants of the targets: which to maximise or minimise, and what values they can take."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tfal.tables.cells import number
+from tfal.tables.messages import listed, quoted
+from tfal.tables.request import Request
+
+Bounds = tuple[float | None, float | None]
+
+
+@dataclass(frozen=True)
+class Goals:
+    """Both lists have an entry for each target."""
+
+    maximize: list[bool | None]  # None for a target that is only predicted
+    bounds: list[Bounds]
+
+    @property
+    def seeking(self) -> bool:
+        return any(flag is not None for flag in self.maximize)
+
+    @property
+    def bounded(self) -> bool:
+        return any(pair != (None, None) for pair in self.bounds)
+
+    def in_words(self, names: Sequence[str]) -> str:
+        """Such as ``the highest 'yield' and the lowest 'cost'``."""
+        sought = [(flag, name) for flag, name in zip(self.maximize, names, strict=True) if flag is not None]
+        return " and ".join(f"the {'highest' if flag else 'lowest'} {quoted(name)}" for flag, name in sought)
+
+    def merits(self, values: np.ndarray) -> np.ndarray:
+        """``[rows, goals]``, where more is better, from the targets' values ``[rows, targets]``."""
+        signs = np.array([0 if flag is None else 1 if flag else -1 for flag in self.maximize])
+        return (values * signs)[:, signs != 0]
+
+    def best(self, values: np.ndarray) -> np.ndarray:
+        """The rows that no other row beats: one for a single goal, and otherwise the Pareto set, by the first goal."""
+        merits = self.merits(values)
+        left, front = np.lexsort(-merits.T[::-1]), []
+        while len(left):
+            front.append(left[0])
+            left = left[(merits[left] > merits[left[0]]).any(axis=1)]
+        return np.array(front, int)
+
+
+def read_goals(request: Request, targets: Sequence[str], resolve: Callable[[str], str]) -> Goals:
+    def position(flag: str, name: str) -> int:
+        if (found := resolve(name)) not in targets:
+            raise ValueError(f"{flag} names {quoted(found)}, which is no target: name it after --target too")
+        return targets.index(found)
+
+    maximize: list[bool | None] = [None] * len(targets)
+    for flag, names, up in (("--maximize", request.maximize, True), ("--minimize", request.minimize, False)):
+        for place in [position(flag, name) for name in names]:
+            if maximize[place] == (not up):
+                raise ValueError(f"{quoted(targets[place])} is named after both --maximize and --minimize")
+            maximize[place] = up
+    bounds: list[Bounds] = [(None, None)] * len(targets)
+    for rule in request.bounds:
+        name, _, span = rule.rpartition("=")
+        ends = [number(text.strip(), ".") if text.strip() else None for text in span.split(":")]
+        if not name or len(ends) != 2 or any(end is not None and not np.isfinite(end) for end in ends):
+            example = listed(f"{targets[0]}={span}" for span in ("0:100", "0:"))
+            raise ValueError(f"--bounds takes COLUMN=LOW:HIGH, with one end or both ({example}), not {quoted(rule)}")
+        low, high = ends
+        if low is not None and high is not None and low >= high:
+            raise ValueError(f"--bounds {rule}: the lower end must be below the upper one")
+        bounds[position("--bounds", name)] = low, high
+    return Goals(maximize, bounds)
+
+
+def limits(bounds: Sequence[Bounds]) -> np.ndarray:
+    """The lower and the upper bounds, ``[2, targets]``, with infinity for an open end."""
+    given = np.array(bounds, float)
+    return np.where(np.isnan(given), [-np.inf, np.inf], given).T

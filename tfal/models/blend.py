@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import scipy.optimize
-from sklearn.ensemble import ExtraTreesRegressor
 
 from tfal._checks import draw_generator
 from tfal.models import smooth_network
@@ -15,8 +14,9 @@ from tfal.models.compiled_training import DenseNetwork
 from tfal.models.default_model import DefaultModel, NetworkTraining
 from tfal.models.dense import DenseModel
 from tfal.models.dropout import DropoutNet
+from tfal.models.forest import Forest
 from tfal.models.process import Prior, Process, Settings
-from tfal.models.scaling import Array, Scaling, spread_of
+from tfal.models.scaling import Array, spread_of
 from tfal.models.smooth_network import SmoothNet
 
 MEMBERS = ("flexible", "even", "logarithmic", "trees", "network")
@@ -26,7 +26,7 @@ MANY_SETTINGS = 200
 PROCESS_SETTINGS = 2000
 """The processes see at most this many of them, so that the cost stays linear."""
 _FOLDS, _MOST_HELD_OUT = 5, 1000
-_TREES, _TREES_A_FOLD, _MOST_LEAVES = 60, 8, 50_000
+_TREES, _TREES_A_FOLD = 60, 8
 _PRIOR_ROWS, _LEAST_SHARE = 200, 0.03
 _OPTIMISM = 20
 
@@ -76,26 +76,7 @@ class _Output:
         return [(1 - even, self.processes[FLEXIBLE]), (even, self.processes[EVEN])]
 
 
-@dataclass(frozen=True)
-class _Forest:
-    trees: ExtraTreesRegressor
-    scaling: Scaling
-
-    @classmethod
-    def of(cls, x: Array, y: Array, count: int, seed: int) -> "_Forest":
-        """``y`` is ``[rows, outputs]``. Rounding it keeps the splits the same in any unit."""
-        scaling = Scaling.of(y)
-        labels = ((y - scaling.shift) / scaling.scale * 2**20).round() / 2**20
-        leaf = math.ceil(len(y) / _MOST_LEAVES)
-        trees = ExtraTreesRegressor(count, min_samples_leaf=leaf, random_state=seed % 2**32)
-        return cls(trees.fit(x, labels if y.shape[1] > 1 else labels[:, 0]), scaling)
-
-    def predict(self, x: Array) -> Array:
-        values = self.trees.predict(x) if len(x) else np.empty(0)
-        return values.reshape(len(x), len(self.scaling.scale)) * self.scaling.scale + self.scaling.shift
-
-
-class Blend(DefaultModel[tuple[list[_Output], _Forest]]):
+class Blend(DefaultModel[tuple[list[_Output], Forest]]):
     """A weighted mean of several predictors, each weighted by its error on held-out labels.
 
     Inputs are an array ``[points, features]`` or a DataFrame. They may have text columns and gaps, and far-out
@@ -217,13 +198,13 @@ class Blend(DefaultModel[tuple[list[_Output], _Forest]]):
             problems.append(members | ({EVEN: (even, plain)} if len(u) < MANY_SETTINGS else {}))
         return problems
 
-    def _rebuild(self) -> tuple[list[_Output], _Forest]:
+    def _rebuild(self) -> tuple[list[_Output], Forest]:
         columns, outputs = self._label_columns(), []
         for problems, vectors, y in zip(self._process_problems(), self._state["parameters"], columns, strict=True):
             members = zip(problems.items(), vectors, strict=True)
             processes = {member: Process(prior, vector, data) for (member, (prior, data)), vector in members}
             outputs.append(_Output(processes, _Logarithm.of(y)))
-        return outputs, _Forest.of(self._state["x"], columns.T, _TREES, self._config["seed"])
+        return outputs, Forest(self._state["x"], columns.T, _TREES, self._config["seed"])
 
     def _train(self, training: NetworkTraining) -> None:
         problems = self._process_problems()
@@ -258,14 +239,14 @@ class Blend(DefaultModel[tuple[list[_Output], _Forest]]):
             rest = setting >= rows.stop
             network.adapt(x)
             network.fit(x[rest], y[rest], _epochs(int(rest.sum())), smooth_network.BATCH_SIZE)
-            forest = _Forest.of(x[rest], y[rest], _TREES // 3, seed)
+            forest = Forest(x[rest], y[rest], _TREES // 3, seed)
             return rows, {TREES: forest.predict(distinct[rows]), NETWORK: network.precise(distinct[rows])}
         if count == 1:
             return slice(1), {}
         predictions = np.empty((count, y.shape[1]))
         for fold in range(min(_FOLDS, count)):
             rest = setting % _FOLDS != fold
-            forest = _Forest.of(x[rest], y[rest], _TREES_A_FOLD, seed + fold)
+            forest = Forest(x[rest], y[rest], _TREES_A_FOLD, seed + fold)
             predictions[fold::_FOLDS] = forest.predict(distinct[fold::_FOLDS])
         return slice(count), {TREES: predictions}
 

@@ -5,9 +5,9 @@ optional. Labels are standardised, and everything is float64.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -25,19 +25,23 @@ FITTED_SETTINGS = 500
 _FREQUENCIES = 512
 _CHUNK_NUMBERS = 2**17
 _JITTER = 1e-10
-_POINTS = [tf.TensorSpec([None, None], tf.float64)] * 2
 
 
-@tf.function(autograph=False, input_signature=_POINTS)
-def _matern(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
-    return tfp.math.psd_kernels.MaternFiveHalves().matrix(a, b)
+@cache
+def _kernel(name: str, length_scale: float) -> Callable[[tf.Tensor, tf.Tensor], tf.Tensor]:
+    """The matrix of one of TFP's kernels, traced once for any sizes."""
+    kernel = getattr(tfp.math.psd_kernels, name)(length_scale=np.float64(length_scale))
+    points = tf.TensorSpec([None, None], tf.float64)
+    return tf.function(lambda a, b: kernel.matrix(a, b), autograph=False).get_concrete_function(points, points)
 
 
-@tf.function(autograph=False, input_signature=_POINTS[:1])
-def _matern_and_slope(a: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """The slope by the squared distance r², -5/6 (1 + √5 r) exp(-√5 r), is itself a Matérn 3/2 kernel."""
-    rougher = tfp.math.psd_kernels.MaternThreeHalves(length_scale=np.sqrt(3 / 5))
-    return _matern(a, a), -5 / 6 * rougher.matrix(a, a)
+def _matern(a: Array, b: Array) -> Array:
+    return np.asarray(_kernel("MaternFiveHalves", 1.0)(tf.constant(a), tf.constant(b)))
+
+
+def _slope(z: Array) -> Array:
+    """The Matérn 5/2 kernel's slope by r², which is -5/6 (1 + √5 r) exp(-√5 r) and so a Matérn 3/2 kernel."""
+    return -5 / 6 * np.asarray(_kernel("MaternThreeHalves", math.sqrt(3 / 5))(tf.constant(z), tf.constant(z)))
 
 
 class Settings(NamedTuple):
@@ -119,7 +123,7 @@ class Prior:
         """
         p = Parameters.of(vector)
         (signal, trend, noise), z = self.variances(p), self.coordinates(data.u, p)
-        matern, slope = map(np.asarray, _matern_and_slope(z))
+        matern = _matern(z, z)
         covariance = signal * matern + trend * z @ z.T + 1
         covariance[np.diag_indices(len(z))] += noise / data.counts + _JITTER * signal
         factor = scipy.linalg.cholesky(covariance, lower=True, overwrite_a=True, check_finite=False)
@@ -127,7 +131,7 @@ class Prior:
         alpha = inverse @ data.y
         w = (inverse - np.outer(alpha, alpha)) / 2
 
-        pull, along_trend = signal * w * slope, 2 * trend * w @ z
+        pull, along_trend = signal * w * _slope(z), 2 * trend * w @ z
         by_z = 4 * (pull.sum(axis=1)[:, None] * z - pull @ z) + along_trend
         # A column's z depends on its own bend alone, so one central difference gives all their derivatives.
         above, below = (self.coordinates(data.u, p._replace(bends=p.bends + step)) for step in (1e-5, -1e-5))
@@ -166,7 +170,7 @@ class Process:
         self._alpha = scipy.linalg.cho_solve((self._factor, True), self._data.y)
 
     def mean(self, u: Array) -> Array:
-        """``[points]``, by equation 3.9's k(u, U) (K + λI)⁻¹ y."""
+        """``[points]``, as k(u, U) (K + λI)⁻¹ y."""
         return self._shift + self._scale * np.concatenate([self._to_labelled(z) @ self._alpha for z in self._chunks(u)])
 
     def variance(self, u: Array) -> Array:
@@ -201,7 +205,7 @@ class Process:
         return self._scale * np.vstack([from_prior(z) - self._to_labelled(z) @ update for z in self._chunks(u)]).T
 
     def _to_labelled(self, z: Array) -> Array:
-        return self._signal * np.asarray(_matern(z, self._z)) + (self._trend * z) @ self._z.T + 1
+        return self._signal * _matern(z, self._z) + (self._trend * z) @ self._z.T + 1
 
     def _chunks(self, u: Array) -> Iterator[Array]:
         step = max(_CHUNK_NUMBERS // max(len(self._z), _FREQUENCIES), 64)

@@ -139,6 +139,8 @@ def _say_errors(problem: Problem, validation: "Validation") -> None:
                 f"the model predicts {quoted(name)} no better than a constant. "
                 "Do not rely on its predictions: it needs more labels, or columns that bear on the target."
             )
+        elif error >= baseline:
+            say("That neither confirms the model nor rules it out: few rows, chosen far apart, are hard to predict.")
 
 
 def _ask(learner: "ActiveLearner", problem: Problem, pool: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:

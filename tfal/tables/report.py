@@ -98,7 +98,7 @@ def _predictions(problem: Problem, advice: Advice, rows: np.ndarray) -> dict[str
 def _with_interval(value: float, std: float, low: float, high: float) -> str:
     """All three to the second digit of the standard deviation."""
     places = 1 - int(np.floor(np.log10(std)))
-    return "{} ({} to {})".format(*(f"{round(number, places) + 0:.12g}" for number in (value, low, high)))
+    return "{} ({} to {})".format(*(f"{round(number, places):z.{max(places, 0)}f}" for number in (value, low, high)))
 
 
 def _suggested(problem: Problem, advice: Advice) -> Iterator[Block]:

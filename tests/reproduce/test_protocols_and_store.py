@@ -58,7 +58,7 @@ def test_a_changed_value_changes_the_units_it_bears_on(field):
 
 
 def test_items_share_equal_work_and_nothing_else():
-    assert len(keys("fig-6.10") - keys("fig-6.9")) == 5
+    assert len(keys("fig-6.10") - keys("fig-6.9")) == 5 + 15 * 4  # Five seeds share all but the fine-tuning.
     assert {name for name in keys("ablation-table-6.4") if name.startswith("network")} <= keys("fig-6.2")
     assert not keys("fig-6.9") & keys("fig-6.9", epochs="999")
     assert CATALOGUE["fig-6.9"].at("full", {"epochs": "1000"}).stem == "fig-6.9"
@@ -255,8 +255,10 @@ def test_each_card_gets_one_worker_that_sees_only_it(monkeypatch):
     assert started[-2:] == ["3", "5"]
 
 
-def test_the_benchmark_measures_the_defaults():
+def test_the_benchmark_of_samplers_has_the_default_sampler_and_the_earlier_default_model():
     (unit, *_) = CATALOGUE["label-efficiency"].at("full", {"samplers": defaults.sampler()}).units
     options = dict(unit.values["model"])
-    assert getattr(models, options.pop("name"))(**options).get_config() == defaults.model().get_config()
+    assert (
+        getattr(models, options.pop("name"))(**options).get_config() == defaults.model()._new_predecessor().get_config()
+    )
     assert defaults.sampler() == "lcmd"

@@ -13,6 +13,7 @@ from tfal import samplers
 from tfal._tensorflow import tf
 from tfal.sampler_table import SAMPLERS, Input
 from tfal.samplers.posterior import LargeNoiseWarning
+from tfal.samplers.probabilities import in_proportion
 
 EXPORTED = [name for name in samplers.__all__ if name != "Selection"]
 ON_PROBABILITIES = [name for name in EXPORTED if SAMPLERS[name].task == "classification"]
@@ -30,6 +31,10 @@ def call(name, pool=POOL, n=6, **options):
         options.setdefault("noise_variance", 0.1)
     if name.endswith("balance"):
         options = {"reference": PROBABILITIES, "tau": 0.1} | options
+    if name == "expected_improvement":
+        options.setdefault("labelled", None)
+    if name == "herding":
+        options.setdefault("features", pool[0] + pool[1] ** 2)
     return getattr(samplers, name)(pool, n, **options)
 
 
@@ -42,6 +47,7 @@ def test_the_row_in_the_table_names_every_keyword_of_the_function(name):
     row = SAMPLERS[name]
     named = {*row.arguments, *(each.name.lower() for each in row.inputs), "pool", "n"}
     named |= {"tau"} if Input.REFERENCE in row.inputs else set()
+    named |= {"labelled_features"} if Input.FEATURES in row.inputs else set()
     assert set(inspect.signature(getattr(samplers, name)).parameters) == named
     assert [other.colour for other in SAMPLERS.values()].count(row.colour) == 1
 
@@ -181,7 +187,29 @@ def test_ties_go_to_the_lowest_position(name):
     assert call(name, pool, 1).indices[0] == 1
 
 
-@pytest.mark.parametrize("name", ["variance", *sorted(set(taking("labelled")) - {"lcmd"})])
+@pytest.mark.parametrize("name", ["variance", *sorted(set(taking("labelled")) - {"lcmd", "expected_improvement"})])
 def test_positions_refer_to_the_whole_pool(name):
     unrelated = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]]) * np.sqrt([9, 1, 5])
     assert list(call(name, unrelated, 2).indices) == [0, 2]
+
+
+@pytest.mark.parametrize("name", sorted(set(EXPORTED) - {"random", "infogain", "power_bald", "power_balance"}))
+def test_the_picks_do_not_depend_on_the_order_of_the_pool(name):
+    pool, order = PROBABILITIES if name in ON_PROBABILITIES else POOL, np.random.default_rng(0).permutation(30)
+    np.testing.assert_array_equal(order[call(name, pool[:, order], 12).indices], call(name, pool, 12).indices)
+
+
+@pytest.mark.filterwarnings("ignore:.*start afresh")
+@pytest.mark.parametrize("name", ON_PROBABILITIES)
+def test_certain_draws_on_a_sorted_pool_do_not_send_the_picks_to_its_first_rows(name):
+    """A forest's trees are certain. Its first 100 points here are those on which they all agree."""
+    votes = np.random.default_rng(0).integers(4, size=(8, 200))
+    votes[:, :100] = 0
+    pool = np.eye(4)[votes]
+    options = {"reference": pool} if name.endswith("balance") else {"features": votes.T} if name == "herding" else {}
+    assert call(name, pool, 20, **options).indices.min() >= 100
+
+
+def test_power_sampling_takes_a_tiny_score_before_a_score_of_zero():
+    scores = np.r_[np.zeros(50), np.full(5, 1e-12)]
+    assert all(set(in_proportion(scores, 5, seed).indices) == set(range(50, 55)) for seed in range(5))

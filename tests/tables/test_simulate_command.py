@@ -36,7 +36,7 @@ def test_classes_and_several_targets(tfal, quick_model, complete, tmp_path):
     complete["grade"] = ["odd", *np.where(complete["mole_fraction"][1:] > 0.85, "good", "poor")]
     complete.to_csv(tmp_path / "t.csv", index=False)
     command = ("simulate", tmp_path / "t.csv", "--seeds", 1, "--labels", 22, "--out", tmp_path)
-    assert "BALanCe saved" in tfal(*command, "--target", "grade", "--ignore", "ppm", "mole_fraction").out
+    assert "Herding saved" in tfal(*command, "--target", "grade", "--ignore", "ppm", "mole_fraction").out
     assert pd.read_csv(tmp_path / "curves.csv")["accuracy"].mean() > 0.6
     tfal(*command, "--target", "ppm", "mole_fraction", "--ignore", "grade")
     curves = pd.read_csv(tmp_path / "curves.csv")
@@ -52,7 +52,8 @@ def test_a_warning_of_every_round_is_printed_once(tfal, quick_model, complete, t
     monkeypatch.setattr(defaults.model, "draws", agreeing)
     complete["grade"] = np.where(complete.pop("mole_fraction") > 0.85, "good", "poor")
     complete.to_csv(tmp_path / "t.csv", index=False)
-    printed = tfal("simulate", tmp_path / "t.csv", "--target", "grade", "--seeds", 2, "--labels", 22, "--out", tmp_path)
+    options = ("--samplers", "balance", "--seeds", 2, "--labels", 22, "--out", tmp_path)
+    printed = tfal("simulate", tmp_path / "t.csv", "--target", "grade", *options)
     assert printed.err.count("no pair") == 1
 
 

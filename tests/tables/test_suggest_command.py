@@ -62,7 +62,7 @@ def test_classes_with_the_default_model_when_one_has_a_single_label(tfal, comple
     complete.loc[0, "grade"] = "odd"
     path = with_labels(complete, 40, tmp_path / "t.csv", ["grade"])
     printed = tfal("suggest", path, "--target", "grade", "-n", 4, "--predictions", tmp_path / "all.csv")
-    assert "'balance'" in printed.err
+    assert "'herding'" in printed.err
     assert parsed(printed)["row"].nunique() == 4
     every = pd.read_csv(tmp_path / "all.csv")
     assert (every["predicted_grade"] == complete["grade"].replace("=good", "'=good"))[40:].mean() > 0.7
@@ -95,7 +95,7 @@ def test_a_misspelt_file_gets_the_nearest_name(tfal):
     assert "nearest is 'fullerenes.csv'" in printed.err
 
 
-def test_pure_noise_gets_a_warning_and_an_interval_that_holds_it(tfal, quick_model, complete, tmp_path):
+def test_pure_noise_gets_a_warning_and_an_interval_that_holds_it(tfal, complete, tmp_path):
     complete["mole_fraction"] = np.random.default_rng(0).normal(50, 10, len(complete))
     printed = tfal("suggest", with_labels(complete, 50, tmp_path / "t.csv"), *TARGET)
     assert "no better than a constant" in printed.err

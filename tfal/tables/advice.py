@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from tfal import defaults
 from tfal.sampler_table import SAMPLERS
@@ -27,7 +28,7 @@ SEEKER_DRAWS = 256
 class Advice:
     picks: np.ndarray  # positions in the problem, best first
     scores: np.ndarray
-    estimates: dict[str, np.ndarray]  # output columns, for every row of the problem
+    estimates: dict[str, np.ndarray]  # output columns, with an entry for every row of the problem
     purpose: str  # what the picks are for, in words
     model: Any = None
     validation: "Validation | None" = None
@@ -84,7 +85,10 @@ def first_batch(problem: Problem, n: int, seed: int) -> Advice:
     return Advice(picks, scores, blank, "a spread-out first batch that covers the candidates evenly")
 
 
-def modelled_batch(problem: Problem, n: int, seed: int, sampler: str | None = None) -> Advice:
+def modelled_batch(
+    problem: Problem, n: int, seed: int, sampler: str | None = None, *, everywhere: bool = True
+) -> Advice:
+    """Without ``everywhere``, only the picks get estimates, which saves time on a large table."""
     say("Training...")
     from tfal.learner import ActiveLearner
     from tfal.tables.validation import cross_validate
@@ -110,7 +114,9 @@ def modelled_batch(problem: Problem, n: int, seed: int, sampler: str | None = No
         purpose = "chosen at random"
     else:
         purpose = "those that should teach the model most, not those with the highest target"
-    columns = estimates(model, problem.inputs, targets.names, targets.classes, problem.goals.bounds)
+    wanted = np.arange(len(problem.x)) if everywhere or not n else picks
+    found = estimates(model, problem.inputs.iloc[wanted], targets.names, targets.classes, problem.goals.bounds)
+    columns = {name: pd.Series(v, wanted).reindex(range(len(problem.x))).to_numpy() for name, v in found.items()}
     return Advice(picks, scores, columns, purpose, model, validation)
 
 

@@ -37,7 +37,9 @@ def suggest(
         advice = advising.first_batch(problem, n, seed)
         say(f"{obstacle}, so no model is trained and there are no predictions.")
     else:
-        advice = advising.modelled_batch(problem, n, seed, sampler)
+        advice = advising.modelled_batch(
+            problem, n, seed, sampler, everywhere=bool(predictions) or problem.goals.seeking
+        )
     if problem.goals.seeking:
         _say_best(problem, advice)
 

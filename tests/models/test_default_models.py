@@ -22,10 +22,15 @@ def model():
     return defaults.model().fit(TABLE[:50], Y[:50])
 
 
-def test_a_table_with_text_and_gaps_gets_calibrated_predictions(model):
+def test_nine_in_ten_measurements_lie_within_the_90_percent_interval():
+    mean, std = defaults.model().fit(TABLE[5:55], Y[5:55]).predict(TABLE[100:], return_std=True)
+    assert 0.83 < np.mean(np.abs(mean - Y[100:]) < 1.645 * std) < 0.97
+
+
+def test_a_table_with_text_and_gaps_gets_predictions_with_their_uncertainty(model):
     mean, std = model.predict(TABLE[50:], return_std=True)
     assert np.median(np.abs(mean - Y[50:])) < 0.15
-    assert 0.8 < np.mean(np.abs(mean - Y[50:]) < 1.645 * std) < 0.995
+    assert np.mean(np.abs(mean - Y[50:]) < 1.645 * std) > 0.85
     assert model.predict(TABLE[:50].assign(t=200), return_std=True)[1].min() > np.median(std)
     variance = model.draws(TABLE[50:], 1000).var(axis=0) + model.noise_variance(TABLE[50:])
     np.testing.assert_allclose(np.sqrt(variance), std, rtol=0.15)

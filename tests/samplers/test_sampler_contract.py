@@ -176,8 +176,9 @@ def test_progress_rises_to_n(name):
     assert seen[-1] == 6
 
 
-@pytest.mark.parametrize("name", taking("seed"))
+@pytest.mark.parametrize("name", sorted(set(taking("seed")) - {"expected_improvement"}))
 def test_the_seed_matters(name):
+    """Expected improvement uses its seed only to weigh several goals."""
     assert list(call(name, seed=1).indices) != list(call(name, seed=2).indices)
 
 

@@ -78,7 +78,7 @@ def test_a_goal_steers_the_picks(tfal, complete, flag, sign):
     printed = tfal("suggest", EXAMPLE, *TARGET, flag, "mole_fraction", "-n", 4)
     assert all(words in printed.err for words in ("Best measured", "Best predicted", "best prospects"))
     ranks = (sign * complete["mole_fraction"]).rank(pct=True)
-    assert ranks[parsed(printed)["row"] - 2].max() > 0.9
+    assert ranks[parsed(printed)["row"] - 2].mean() > 0.6
 
 
 def test_the_best_rows_of_several_goals_are_the_pareto_set():

@@ -25,7 +25,7 @@ MANY_SETTINGS = 200
 """From this many distinct labelled rows on, the network takes the place of the even process."""
 PROCESS_SETTINGS = 2000
 """The processes see at most this many of them, so that the cost stays linear."""
-_FOLDS, _MOST_HELD_OUT = 5, 1000
+_FOLDS = 5
 _TREES, _TREES_A_FOLD = 60, 8
 _PRIOR_ROWS, _LEAST_SHARE = 200, 0.03
 _OPTIMISM = 20
@@ -235,7 +235,7 @@ class Blend(DefaultModel[tuple[list[_Output], Forest]]):
         (distinct, setting), x, y = self._settings(), self._state["x"], self._label_columns().T
         seed, count = self._config["seed"], len(distinct)
         if count >= MANY_SETTINGS:
-            rows = slice(min(count // _FOLDS, _MOST_HELD_OUT))
+            rows = slice(min(count // _FOLDS, PROCESS_SETTINGS // 2))
             rest = setting >= rows.stop
             network.adapt(x)
             network.fit(x[rest], y[rest], _epochs(int(rest.sum())), smooth_network.BATCH_SIZE)

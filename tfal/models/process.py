@@ -14,6 +14,7 @@ import numpy as np
 import scipy.linalg
 import scipy.optimize
 import scipy.special
+import scipy.stats
 from numpy.typing import NDArray
 
 from tfal._tensorflow import tf
@@ -227,9 +228,10 @@ def _spectrum(inputs: int, rng: np.random.Generator) -> tuple[Array, Array]:
     """Frequencies ``[inputs, count]`` and amplitudes of waves whose random sum has the Matérn 5/2 covariance.
 
     A frequency is a normal vector over √g, with g ~ Gamma(5/2, rate 5/2). Between nearly noiseless labels, all the
-    variance that is left comes from the rare fast waves. So g is taken from the quantiles of Gamma(4/5, rate 4/5),
-    which has far more of those, and each wave is weighted by the ratio of the two densities.
+    variance that is left comes from the rare fast waves. So g is taken from Gamma(1/4, rate 1/4), which has far more
+    of those, and each wave is weighted by the ratio of the two densities. Sobol points spread the frequencies evenly.
     """
-    g = scipy.special.gammaincinv(0.8, (np.arange(_FREQUENCIES) + 0.5) / _FREQUENCIES) / 0.8
-    weights = (g * np.exp(-g)) ** (2.5 - 0.8)
-    return rng.standard_normal((inputs, _FREQUENCIES)) / np.sqrt(g), np.sqrt(weights / weights.sum())
+    uniform = scipy.stats.qmc.Sobol(inputs + 1, seed=rng).random(_FREQUENCIES).T.clip(1e-6, 1 - 1e-6)
+    g = scipy.special.gammaincinv(0.25, uniform[0]) / 0.25
+    weights = (g * np.exp(-g)) ** (2.5 - 0.25)
+    return scipy.special.ndtri(uniform[1:]) / np.sqrt(g), np.sqrt(weights / weights.sum())

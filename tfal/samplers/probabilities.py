@@ -11,8 +11,8 @@ from tfal._tensorflow import on_cpu, tf
 from tfal.samplers.selection import TIE, Selection, highest
 
 _CHUNK_NUMBERS = 2**18
-_DOUBLE_OVER_SINGLE = 2.0**-29
-"""The ratio of the rounding errors of float64 and float32."""
+_DOUBLE_ROUNDING = 1e-13
+"""A bound on the absolute error of a float64 score that is a difference of entropies."""
 
 Scorer = Callable[[Any, Any], np.ndarray]
 """``(points, dtype) -> scores``: the points are an array of positions, or None for all."""
@@ -78,7 +78,7 @@ def best(
     rough[list(taken)] = -np.inf
     contenders = np.flatnonzero(rough >= rough.max() - 2 * (absolute + relative * abs(rough.max())))
     exact = score(contenders, np.float64)
-    tied = np.flatnonzero(exact >= exact.max() - TIE * abs(exact.max()) - absolute * _DOUBLE_OVER_SINGLE)
+    tied = np.flatnonzero(exact >= exact.max() - TIE * abs(exact.max()) - min(absolute, _DOUBLE_ROUNDING))
     place = tied[highest(ties(contenders[tied]), 1)[0] if len(tied) > 1 else 0]
     return int(contenders[place]), float(exact[place])
 

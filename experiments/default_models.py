@@ -1,10 +1,11 @@
-"""Beyond the thesis: the default models on real tables, and searches for the best conditions.
+"""Beyond the thesis: the default models on real tables, and on a simulator.
 
 The defaults were tuned on the tables of the half ``tuning`` only, and on other seeds than these.
 """
 
 import functools
 import itertools
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -18,7 +19,7 @@ from tfal import simulation
 from tfal.cli import script
 from tfal.datasets import tables
 from tfal.experiments.report import default_models as report
-from tfal.experiments.report.default_models import CLASS_HALVES, LAB_HALVES
+from tfal.experiments.report.default_models import CLASS_HALVES, LAB_HALVES, LARGE_HALVES
 from tfal.reproduce.items import Item
 from tfal.reproduce.protocol import Protocol, ours
 from tfal.reproduce.units import Problem, Result, Row, Rows, Unit
@@ -27,7 +28,7 @@ LAB = LAB_HALVES["tuning"] + LAB_HALVES["held-out"]
 CLASSES = CLASS_HALVES["tuning"] + CLASS_HALVES["held-out"]
 LEARNERS = ("default", "default-random", "dropout")
 """The default model with the default sampler or with random labels, and release 0.1's default model and sampler."""
-MINIMISED = ("agnp", "perovskite", "photo_pce10", "oer_plate_3496")
+LARGE = LARGE_HALVES["tuning"] + LARGE_HALVES["held-out"]
 
 
 @dataclass(frozen=True)
@@ -53,13 +54,30 @@ class Classes(Lab):
 
 
 @dataclass(frozen=True)
-class Search(Protocol):
-    """Direct arylation (Shields et al., 2021), from the names of base, ligand and solvent alone."""
+class Thousand(Lab):
+    datasets: tuple[str, ...] = ours(LARGE, choices=LARGE)
+    learners: tuple[str, ...] = ours(LEARNERS[:2], choices=LEARNERS)
+    label_counts: tuple[int, ...] = ours((256, 512, 768, 1024))
+    measured_at: tuple[int, ...] = ours((1024,))
+    pool: int = ours(10_000)
+    validation: int = ours(5000)
 
-    seeds: int = ours(50, "campaigns")
-    dataset: str = ours("direct_arylation", "the table; replicates are averaged", choices=tables.NAMES["lab"])
-    batch: int = ours(5, "experiments in each round")
-    rounds: int = ours(8, "batches")
+
+@dataclass(frozen=True)
+class Uci(Protocol):
+    """Training on nine tenths of a table, with no selection (Gal and Ghahramani, 2016)."""
+
+    seeds: int = ours(5, "the first so many of Gal's splits; protein has five")
+    datasets: tuple[str, ...] = ours(tables.NAMES["uci"], "the tables", choices=tables.NAMES["uci"])
+
+
+@dataclass(frozen=True)
+class Surrogate(Protocol):
+    """The flow of water through a borehole (Harper and Gupta, 1983): eight inputs, smooth, without noise."""
+
+    seeds: int = ours(5, "runs, each with its own Sobol points")
+    label_counts: tuple[int, ...] = ours((16, 32, 64, 128, 256), "labels after each round", least=2)
+    pool: int = ours(4096, "Sobol points to choose from")
 
 
 @functools.cache
@@ -96,6 +114,67 @@ class SharedTable(Problem):
         )
         held_out, pool = held_out[: self.validation], pool[: self.pool]
         return Rows(x[pool], y[pool], x[held_out], y[held_out])
+
+
+@dataclass(frozen=True)
+class GalsSplits(Problem):
+    """The seed is the split's number."""
+
+    splits: int
+
+    def whole(self) -> Sequence[NDArray[Any]]:
+        values = tables.load(self.name).to_numpy(float)
+        return values[:, :-1], values[:, -1]
+
+    def check(self) -> None:
+        if (count := len(tables.test_rows(self.name))) < self.splits:
+            raise ValueError(f"{self.name} has {count} published splits, so seeds must be at most {count}")
+
+    def rows(self, seed: int) -> Rows:
+        (x, y), test = self.whole(), tables.test_rows(self.name)[seed]
+        return Rows(np.delete(x, test, axis=0), np.delete(y, test), x[test], y[test])
+
+
+@dataclass(frozen=True)
+class Borehole(Problem):
+    """Sobol points in their order, and 2,000 uniform points to judge on. The inputs are scaled to the unit cube."""
+
+    labels: int
+    pool: int
+
+    def whole(self) -> Sequence[NDArray[Any]]:
+        return ()
+
+    def check(self) -> None:
+        if self.pool < self.labels:
+            raise ValueError(f"the protocol needs {self.labels} labels, and the pool has {self.pool} points")
+
+    def rows(self, seed: int) -> Rows:
+        from scipy.stats import qmc
+
+        pool = qmc.Sobol(8, seed=seed).random_base2((self.pool - 1).bit_length())[: self.pool]
+        held_out = np.random.default_rng(seed).random((2000, 8))
+        return Rows(pool, water_flow(pool), held_out, water_flow(held_out))
+
+
+def water_flow(u: NDArray[Any]) -> NDArray[Any]:
+    """In m³ a year, for points in the unit cube."""
+    low, high = np.array(
+        [
+            (0.05, 0.15),
+            (100, 50_000),
+            (63_070, 115_600),
+            (990, 1110),
+            (63.1, 116),
+            (700, 820),
+            (1120, 1680),
+            (9855, 12_045),
+        ]
+    ).T
+    radius, reach, upper, upper_head, lower, lower_head, length, conductivity = (low + u * (high - low)).T
+    logarithm = np.log(reach / radius)
+    resistance = logarithm * (1 + upper / lower) + 2 * length * upper / (radius**2 * conductivity)
+    return 2 * np.pi * upper * (upper_head - lower_head) / resistance
 
 
 def learning_curve(
@@ -145,26 +224,43 @@ def plan(p: Lab, seed: int) -> Iterator[Unit]:
         yield Unit("table-curve", work, data, seed, columns={"dataset": dataset, "learner": learner}, cost=3)
 
 
-def campaign(rows: Rows, seed: int, start: None, *, sampler: str, maximize: bool, batch: int, rounds: int) -> Result:
-    """What ``tfal simulate --maximize`` replays: the best value after each round, and how many top rows are found."""
-    import pandas as pd
+def whole_table(rows: Rows, seed: int, start: None) -> Result:
+    """The RMSE, and the mean log-density of the test labels under the predicted normal distributions."""
+    from scipy.stats import norm
 
-    from tfal.tables.advice import SEEKER_DRAWS
-    from tfal.tables.replay import replay
-
-    model, options = tfal.defaults.model(seed=seed), {"maximize": maximize, "n_draws": SEEKER_DRAWS}
-    order = replay(model, pd.DataFrame(rows.x), rows.y, sampler, options, [batch] * rounds, seed)
-    top = np.argsort(-rows.y if maximize else rows.y, kind="stable")[: len(rows.y) // 20]
-    found = [order[:count] for count in range(batch, len(order) + 1, batch)]
-    best = np.max if maximize else np.min
-    return Result([{"labels": len(f), "best": best(rows.y[f]), "top_found": int(np.isin(f, top).sum())} for f in found])
+    model = tfal.defaults.model(seed=seed).fit(rows.x, rows.y)
+    mean, std = model.predict(rows.x_validation, return_std=True)
+    error = simulation.errors(mean, rows.y_validation)["rmse"]
+    return Result([{"error": error, "log_likelihood": norm.logpdf(rows.y_validation, mean, std).mean()}])
 
 
-def plan_search(p: Search, seed: int) -> Iterator[Unit]:
-    data = SharedTable(p.dataset, p.batch * p.rounds, 10**6, 0)
-    for sampler, cost in (("random", 0.01), ("expected_improvement", 0.5 * p.rounds)):
-        work = partial(campaign, sampler=sampler, maximize=p.dataset not in MINIMISED, batch=p.batch, rounds=p.rounds)
-        yield Unit("campaign", work, data, seed, columns={"sampler": sampler}, cost=cost)
+def plan_uci(p: Uci, seed: int) -> Iterator[Unit]:
+    for dataset in p.datasets:
+        yield Unit(
+            "whole-table", whole_table, GalsSplits(dataset, seed + 1), seed, columns={"dataset": dataset}, cost=15
+        )
+
+
+def plain_process(rows: Rows, seed: int, start: None, *, labels: Sequence[int]) -> Result:
+    """scikit-learn's Matérn 5/2 process, with a length scale for each input, on the pool's first rows."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.gaussian_process import GaussianProcessRegressor, kernels
+
+    matern = kernels.ConstantKernel() * kernels.Matern(np.ones(rows.x.shape[1]), nu=2.5)
+    model = GaussianProcessRegressor(matern + kernels.WhiteKernel(1e-2, (1e-10, 1)), normalize_y=True)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Idle inputs reach the bounds.
+        means = [model.fit(rows.x[:n], rows.y[:n]).predict(rows.x_validation) for n in labels]
+    errors = [simulation.errors(mean, rows.y_validation)["rmse"] for mean in means]
+    return Result([{"labels": n, "error": error} for n, error in zip(labels, errors, strict=True)])
+
+
+def plan_borehole(p: Surrogate, seed: int) -> Iterator[Unit]:
+    data, labels = Borehole("borehole", max(p.label_counts), p.pool), sorted(set(p.label_counts))
+    for learner in LEARNERS[:2]:
+        work = partial(learning_curve, learner=learner, labels=labels, measured_at=labels)
+        yield Unit("table-curve", work, data, seed, columns={"learner": learner}, cost=8)
+    work = partial(plain_process, labels=labels)
+    yield Unit("plain-process", work, data, seed, columns={"learner": "scikit-learn"}, cost=4)
 
 
 RATIOS = (
@@ -195,26 +291,36 @@ ITEMS = [
         RATIOS,
     ),
     Item(
-        "search-arylation",
+        "default-thousand",
         "beyond",
-        "Seeking the highest yield of direct arylation",
-        Search(),
-        {"seeds": 5},
-        plan_search,
-        report.show_search,
-        report.arylation_targets,
-        "{spread} Batches of {batch}.",
+        "The default regressor with a thousand labels",
+        Thousand(),
+        {"seeds": 1, "label_counts": (256, 512), "measured_at": (512,), "pool": 3000},
+        plan,
+        report.show_thousand,
+        note="RMSE in the target's units with {measured_at} labels; ± is the standard deviation over {seeds} seeds.",
     ),
     Item(
-        "search-barrel",
+        "default-uci",
         "beyond",
-        "Seeking the toughest crossed barrels",
-        Search(seeds=20, dataset="crossed_barrel", rounds=20),
-        {"seeds": 3},
-        plan_search,
-        report.show_search,
-        report.barrel_targets,
-        "{spread} Batches of {batch}.",
+        "The default regressor on Gal's splits of seven UCI tables",
+        Uci(),
+        {"seeds": 1},
+        plan_uci,
+        report.show_uci,
+        report.uci_targets,
+        "Ours are means ± standard deviations over the first {seeds} splits; Gal's are means over all of them.",
+    ),
+    Item(
+        "default-borehole",
+        "beyond",
+        "A surrogate of the borehole function",
+        Surrogate(),
+        {"seeds": 2},
+        plan_borehole,
+        report.show_borehole,
+        report.borehole_targets,
+        "{spread}",
     ),
 ]
 

@@ -21,6 +21,8 @@ _OTHER_LINES = {  # The experiments draw these beside the samplers.
     "gaussian_process": ("Refitted Gaussian process", "#000000"),
     "gaussian_process_afresh": ("Gaussian process, fitted afresh", "#882255"),
     "rebuilding_gpa": ("Batch GPA, rebuilding all covariances", "#d8b365"),
+    "sobol": ("Sobol points", "#777777"),
+    "scikit_learn_sobol": ("scikit-learn's process on Sobol points", "#000000"),
     "gradient_norm": ("Gradient norm", "#4d9221"),
 }
 _STYLES = {name: (row.title, row.colour) for name, row in SAMPLERS.items()} | _OTHER_LINES

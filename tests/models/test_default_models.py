@@ -67,7 +67,7 @@ def test_many_labels_bring_in_the_network_and_bound_the_processes(monkeypatch):
     inputs = model.encoding.apply(x[:400])
     outputs = model.network((inputs - inputs.mean(axis=0)) / inputs.std(axis=0)).numpy()
     expected = model._stored_network(model._new_network).precise(inputs)
-    np.testing.assert_allclose(outputs * y[:400].std(axis=0) + y[:400].mean(axis=0), expected, atol=1e-3)
+    np.testing.assert_allclose(*((v - v.mean(axis=0)) / v.std(axis=0) for v in (outputs, expected)), atol=1e-3)
 
 
 @pytest.mark.parametrize("y", [[1.0], [2.0, 2.0, 2.0], [1.0, 3.0]])

@@ -17,11 +17,8 @@ SMALLEST = {
 
 
 NOT_BUNDLED = {name for name, item in items.catalogue().items() if {"airline", *images.NAMES} & set(item.datasets)}
-ON_TABLES = {
-    name
-    for name, item in items.catalogue().items()
-    if {"crossed_barrel", "direct_arylation", "letter"} & set(item.datasets)
-}
+TABLES = {name for names in tables.NAMES.values() for name in names} - {"diamonds"}
+ON_TABLES = {name for name, item in items.catalogue().items() if TABLES & set(item.datasets)}
 
 
 def reproduce(python, out, *names):
@@ -63,5 +60,8 @@ def test_the_items_on_tables_run(tmp_path, python):
         "--set=rounds=3",
         *few,
     )
+    python(*command, "default-thousand", "--set=datasets=fried", *few)
+    python(*command, "default-uci", "--set=datasets=yacht")
+    python(*command, "search-others", "--set=datasets=autoam", "--set=rounds=3")
     made = {path.name.partition("-changed")[0] for suffix in ("png", "md") for path in tmp_path.glob(f"*.{suffix}")}
     assert made == ON_TABLES

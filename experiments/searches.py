@@ -1,0 +1,106 @@
+"""Beyond the thesis: searches for the best conditions, replayed on complete tables."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+import tfal
+from tfal.cli import script
+from tfal.datasets import tables
+from tfal.experiments.default_models import SharedTable
+from tfal.experiments.report import searches as report
+from tfal.reproduce.items import Item
+from tfal.reproduce.protocol import Protocol, ours
+from tfal.reproduce.units import Result, Rows, Unit
+
+MINIMISED = ("agnp", "perovskite", "photo_pce10", "oer_plate_3496")
+OTHER_TABLES = tuple(name for name in tables.NAMES["lab"] if name not in ("direct_arylation", "crossed_barrel"))
+
+
+@dataclass(frozen=True)
+class Search(Protocol):
+    """Direct arylation (Shields et al., 2021), from the names of base, ligand and solvent alone."""
+
+    seeds: int = ours(50, "campaigns")
+    dataset: str = ours("direct_arylation", "the table; replicates are averaged", choices=tables.NAMES["lab"])
+    batch: int = ours(5, "experiments in each round")
+    rounds: int = ours(8, "batches")
+
+
+@dataclass(frozen=True)
+class Searches(Protocol):
+    """Tables on which no search was tried while the sampler was built."""
+
+    seeds: int = ours(5, "campaigns on each table")
+    datasets: tuple[str, ...] = ours(OTHER_TABLES, "the tables", choices=tables.NAMES["lab"])
+    batch: int = ours(5, "experiments in each round")
+    rounds: int = ours(8, "batches")
+
+
+def campaign(rows: Rows, seed: int, start: None, *, sampler: str, maximize: bool, batch: int, rounds: int) -> Result:
+    """What ``tfal simulate --maximize`` replays: the best value after each round, and how many top rows are found."""
+    import pandas as pd
+
+    from tfal.tables.advice import SEEKER_DRAWS
+    from tfal.tables.replay import replay
+
+    model, options = tfal.defaults.model(seed=seed), {"maximize": maximize, "n_draws": SEEKER_DRAWS}
+    order = replay(model, pd.DataFrame(rows.x), rows.y, sampler, options, [batch] * rounds, seed)
+    top = np.argsort(-rows.y if maximize else rows.y, kind="stable")[: len(rows.y) // 20]
+    found = [order[:count] for count in range(batch, len(order) + 1, batch)]
+    best = np.max if maximize else np.min
+    return Result([{"labels": len(f), "best": best(rows.y[f]), "top_found": int(np.isin(f, top).sum())} for f in found])
+
+
+def plan_search(p: Search, seed: int) -> Iterator[Unit]:
+    data = SharedTable(p.dataset, p.batch * p.rounds, 10**6, 0)
+    for sampler, cost in (("random", 0.01), ("expected_improvement", 0.5 * p.rounds)):
+        work = partial(campaign, sampler=sampler, maximize=p.dataset not in MINIMISED, batch=p.batch, rounds=p.rounds)
+        yield Unit("campaign", work, data, seed, columns={"sampler": sampler}, cost=cost)
+
+
+def plan_searches(p: Searches, seed: int) -> Iterator[Unit]:
+    for dataset in p.datasets:
+        for unit in plan_search(Search(p.seeds, dataset, p.batch, p.rounds), seed):
+            yield replace(unit, columns={"dataset": dataset, **unit.columns})
+
+
+ITEMS = [
+    Item(
+        "search-arylation",
+        "beyond",
+        "Seeking the highest yield of direct arylation",
+        Search(),
+        {"seeds": 5},
+        plan_search,
+        report.show_search,
+        report.arylation_targets,
+        "{spread} Batches of {batch}.",
+    ),
+    Item(
+        "search-barrel",
+        "beyond",
+        "Seeking the toughest crossed barrels",
+        Search(seeds=20, dataset="crossed_barrel", rounds=20),
+        {"seeds": 3},
+        plan_search,
+        report.show_search,
+        report.barrel_targets,
+        "{spread} Batches of {batch}.",
+    ),
+    Item(
+        "search-others",
+        "beyond",
+        "Seeking the best conditions on nine more tables",
+        Searches(),
+        {"seeds": 1},
+        plan_searches,
+        report.show_searches,
+        note="After {rounds} batches of {batch}; means ± standard deviations over {seeds} campaigns.",
+    ),
+]
+
+if __name__ == "__main__":
+    raise SystemExit(script(__doc__, ITEMS))

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 import tfal
 from tfal.cli import script
@@ -13,7 +15,7 @@ from tfal.experiments.default_models import SharedTable
 from tfal.experiments.report import searches as report
 from tfal.reproduce.items import Item
 from tfal.reproduce.protocol import Protocol, ours
-from tfal.reproduce.units import Result, Rows, Unit
+from tfal.reproduce.units import Result, Row, Rows, Unit
 
 MINIMISED = ("agnp", "perovskite", "photo_pce10", "oer_plate_3496")
 OTHER_TABLES = tuple(name for name in tables.NAMES["lab"] if name not in ("direct_arylation", "crossed_barrel"))
@@ -39,23 +41,35 @@ class Searches(Protocol):
     rounds: int = ours(8, "batches")
 
 
-def campaign(rows: Rows, seed: int, start: None, *, sampler: str, maximize: bool, batch: int, rounds: int) -> Result:
-    """What ``tfal simulate --maximize`` replays: the best value after each round, and how many top rows are found."""
+def whole_pool(dataset: str, labels: int) -> SharedTable:
+    return SharedTable(dataset, labels, 10**6, 0)
+
+
+def order_of_runs(rows: Rows, seed: int, sampler: str, maximize: bool, batch: int, rounds: int) -> NDArray[Any]:
+    """What ``tfal simulate --maximize`` replays."""
     import pandas as pd
 
     from tfal.tables.advice import SEEKER_DRAWS
     from tfal.tables.replay import replay
 
     model, options = tfal.defaults.model(seed=seed), {"maximize": maximize, "n_draws": SEEKER_DRAWS}
-    order = replay(model, pd.DataFrame(rows.x), rows.y, sampler, options, [batch] * rounds, seed)
-    top = np.argsort(-rows.y if maximize else rows.y, kind="stable")[: len(rows.y) // 20]
-    found = [order[:count] for count in range(batch, len(order) + 1, batch)]
-    best = np.max if maximize else np.min
-    return Result([{"labels": len(f), "best": best(rows.y[f]), "top_found": int(np.isin(f, top).sum())} for f in found])
+    return replay(model, pd.DataFrame(rows.x), rows.y, sampler, options, [batch] * rounds, seed)
+
+
+def progress(y: NDArray[Any], found: NDArray[Any], maximize: bool) -> Row:
+    """The best value among the rows ``found``, and how many of them are among the table's best 5%."""
+    top = np.argsort(-y if maximize else y, kind="stable")[: len(y) // 20]
+    best = y[found].max() if maximize else y[found].min()
+    return {"labels": len(found), "best": best, "top_found": int(np.isin(found, top).sum())}
+
+
+def campaign(rows: Rows, seed: int, start: None, *, sampler: str, maximize: bool, batch: int, rounds: int) -> Result:
+    order = order_of_runs(rows, seed, sampler, maximize, batch, rounds)
+    return Result([progress(rows.y, order[:count], maximize) for count in range(batch, len(order) + 1, batch)])
 
 
 def plan_search(p: Search, seed: int) -> Iterator[Unit]:
-    data = SharedTable(p.dataset, p.batch * p.rounds, 10**6, 0)
+    data = whole_pool(p.dataset, p.batch * p.rounds)
     for sampler, cost in (("random", 0.01), ("expected_improvement", 0.5 * p.rounds)):
         work = partial(campaign, sampler=sampler, maximize=p.dataset not in MINIMISED, batch=p.batch, rounds=p.rounds)
         yield Unit("campaign", work, data, seed, columns={"sampler": sampler}, cost=cost)

@@ -25,8 +25,7 @@ _DOUBT = 1e-3
 class BlendClassifier(DefaultModel[ExtraTreesClassifier]):
     """A weighted mean of the probabilities of a dropout network and of extra trees, calibrated on held-out labels.
 
-    Inputs are as for ``Blend``, and labels
-    are ``[points]``. Predictions are probabilities ``[points, classes]``.
+    Inputs are as for ``Blend``, and labels are ``[points]``. Predictions are probabilities ``[points, classes]``.
 
     Args:
         classes: the number of classes, for labels 0, 1, ..., or the list of their names. A class need not

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from tfal import _memory
 
-__all__ = ["on_cpu", "quiet", "tf", "uses_onednn"]
+__all__ = ["quiet", "tf", "uses_onednn"]
 
 _SILENT = os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "3"
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
@@ -39,10 +39,8 @@ with quiet():
     import tensorflow as tf
     from tensorflow.python.util import _pywrap_util_port
 
-
-def on_cpu() -> bool:
-    """Say whether TensorFlow has no GPU to run on."""
-    return not tf.config.get_visible_devices("GPU")
+# TF32 keeps 10 bits of a product's mantissa, which would blur the small differences between draws.
+tf.config.experimental.enable_tensor_float_32_execution(False)
 
 
 def uses_onednn() -> bool:

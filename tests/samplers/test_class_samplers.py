@@ -11,6 +11,7 @@ from scipy.stats import entropy
 
 from tfal import samplers
 from tfal.samplers import probabilities as chunking
+from tfal.samplers import selection
 
 
 def probabilities(seed, draws=6, points=9, classes=3):
@@ -110,10 +111,10 @@ def test_float32_screening_keeps_the_picks_of_float64(name, monkeypatch):
     options = {"reference": probabilities(1), "tau": 0.0} if name == "balance" else {}
 
     def picks(rounding):
-        monkeypatch.setattr(chunking, "rounding", rounding)
+        monkeypatch.setattr(selection, "rounding", rounding)
         return list(getattr(samplers, name)(pool, 5, **options).indices)
 
-    screened, unscreened, careless = map(picks, (chunking.rounding, lambda _: 1e9, lambda _: 0.0))
+    screened, unscreened, careless = map(picks, (selection.rounding, lambda _: 1e9, lambda _: 0.0))
     assert screened == unscreened != careless
 
 

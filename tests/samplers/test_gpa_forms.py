@@ -11,8 +11,9 @@ from samplers import transcriptions
 from samplers.transcriptions import assert_matches, normal
 
 from tfal import samplers
+from tfal._tensorflow import tf
 from tfal.samplers import _gpa, dense, posterior
-from tfal.samplers._gpa.bounds import Bounds
+from tfal.samplers._gpa import bounds
 
 FORMS = [("fast_gpa", 1), *[(name, m) for name in ("gpa", "batch_gpa", "fast_batch_gpa") for m in (1, 4)]]
 POOLS = {
@@ -24,9 +25,10 @@ POOLS = {
 }
 
 
-@pytest.fixture
-def short_lists(monkeypatch):
+@pytest.fixture(params=[0, 10**6], ids=["as a large pool", "as a small pool"])
+def short_lists(monkeypatch, request):
     """Make small pools go through many shortlists."""
+    monkeypatch.setattr(bounds, "_LARGE_POOL_R", request.param)
     monkeypatch.setattr(_gpa, "_SHORTEST_LIST", 16)
 
 
@@ -65,12 +67,22 @@ def test_lazy_and_dense_agree_among_duplicates(draws, distinct, batch_size, seed
 
 @pytest.mark.parametrize("unit", [1e-25, 1.0, 1e25])
 @pytest.mark.parametrize("noise", [0.1, 1e-12])
-def test_single_precision_estimates_never_undercut_a_score(unit, noise):
-    pool = (normal(0, 30, 5) @ normal(1, 5, 2000))[:, :, None] * unit
-    bounds = Bounds(pool, pool[:, :0], noise * unit**2)
-    _gpa.run_on_pool(bounds, 5, 1)
-    points = np.arange(2000)
-    assert not np.any(bounds._estimate(points) < bounds.scores(bounds.blocks_at(points)))
+@pytest.mark.parametrize("stored", [False, True])
+def test_single_precision_estimates_never_undercut_a_score(unit, noise, stored):
+    pool = (normal(0, 30, 5) @ normal(1, 5, 6000))[:, :, None] * unit
+    known = bounds.Bounds(pool, pool[:, : 0 if stored else 4], noise * unit**2)
+    if stored:
+        _gpa.run_on_pool(known, 5, 1)
+    points = tf.range(6000, dtype=tf.int64)
+    assert (known.features is not None) == stored
+    assert np.all(known.estimate(points) >= known.scores(known.at(points)[1]))
+
+
+def test_a_large_pool_is_not_copied_while_its_bounds_suffice(monkeypatch):
+    pool, known = normal(0, 20, 30_000), normal(1, 20, 200)
+    expected = samplers.gpa(pool, 150, labelled=known, stop_at_quantile=0)
+    monkeypatch.setattr(bounds.Bounds, "update_all", None)
+    assert_matches(samplers.gpa(pool, 150, labelled=known), (expected.indices, expected.scores))
 
 
 @pytest.mark.parametrize("batch_size", [1, 3])

@@ -212,5 +212,5 @@ def test_certain_draws_on_a_sorted_pool_do_not_send_the_picks_to_its_first_rows(
 
 
 def test_power_sampling_takes_a_tiny_score_before_a_score_of_zero():
-    scores = np.r_[np.zeros(50), np.full(5, 1e-12)]
+    scores = tf.constant(np.r_[np.zeros(50), np.full(5, 1e-12)])
     assert all(set(in_proportion(scores, 5, seed).indices) == set(range(50, 55)) for seed in range(5))

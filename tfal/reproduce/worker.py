@@ -61,8 +61,6 @@ def _prepare(device: str) -> Devices:
         tf.config.set_visible_devices(cards, "GPU")
         for card in cards:
             tf.config.experimental.set_memory_growth(card, True)
-    # TF32 keeps 10 bits of a product's mantissa, which would blur the small differences between draws.
-    tf.config.experimental.enable_tensor_float_32_execution(False)
     cards = tf.config.get_visible_devices("GPU")
     if cards:
         tf.config.experimental.enable_op_determinism()

@@ -1,20 +1,24 @@
 """Selection rules: pure functions from a model's joint draws to picks.
 
 Draws have the shape ``[S, points]`` or ``[S, points, outputs]``, and draw ``s`` must be the same function at
-every point, in the pool and in the labelled set. Arrays and tensors are accepted and never altered.
+every point, in the pool and in the labelled set. Arrays and tensors are accepted and never altered, and a tensor is
+used on its own device.
 """
 
 import importlib
 from typing import TYPE_CHECKING
 
 from tfal.sampler_table import SAMPLERS
+from tfal.samplers.placement import beside_the_pool
 from tfal.samplers.selection import Selection
 
 __all__ = ["Selection", *sorted(SAMPLERS)]
 
 # Every row of the table is exported. A sampler's file begins with an underscore, so that its name means the function.
 for _name, _row in SAMPLERS.items():
-    globals()[_name] = getattr(importlib.import_module(f"{__name__}.{_row.file or '_' + _name}"), _name)
+    _module = importlib.import_module(f"{__name__}.{_row.file or '_' + _name}")
+    setattr(_module, _name, beside_the_pool(getattr(_module, _name)))
+    globals()[_name] = getattr(_module, _name)
 
 if TYPE_CHECKING:  # Only editors and type checkers read these lines.
     from tfal.samplers._bait import bait as bait

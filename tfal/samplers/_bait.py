@@ -1,4 +1,10 @@
-"""BAIT: pick the point whose label removes the most variance from the pool as a whole."""
+"""BAIT: pick the point whose label removes the most variance from the pool as a whole.
+
+A pass over the pool costs little more for many picks than for one. So the next picks are guessed on a shortlist,
+and one pass then checks them in turn against all points. The guesses decide only the running time.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,8 +12,12 @@ from numpy.typing import ArrayLike
 from tfal._tensorflow import tf
 from tfal.samplers import posterior, store
 from tfal.samplers.checks import checked_labelled, checked_pool
-from tfal.samplers.selection import Progress, Selection, highest
-from tfal.samplers.store import CANCELLATION, COUNT, MATRIX, SCALAR
+from tfal.samplers.graphs import graph_per_outputs
+from tfal.samplers.selection import Progress, Selection, first_best, positions, replaced, without
+from tfal.samplers.store import CANCELLATION
+
+_SHORTLIST = 2048
+_FEWEST_GUESSES, _MOST_GUESSES = 4, 16
 
 
 def bait(
@@ -30,37 +40,71 @@ def bait(
         n: the number of picks.
         labelled: the same draws at the labelled points, if there are any.
         noise_variance: λ, in the squared unit of the draws.
-        progress: called after every pick with the number of picks so far.
+        progress: called with each number of picks so far.
     """
     draws = checked_pool(pool, n)
     known = checked_labelled(labelled, draws)
     noise = posterior.checked_noise(noise_variance, draws)
-    tensor_noise = tf.constant(noise, tf.float64)
     picks: list[int] = []
     scores: list[float] = []
-    root = posterior.root(known, noise)
+    root, count = posterior.root(known, noise), _FEWEST_GUESSES
     while len(picks) < n:
         features, blocks = store.fill(draws, root)
         gram = _gram(features) + _gram(store.fill(known, root)[0])
-        pieces = store.pieces(np.arange(len(features)), draws.shape[2])
+        pieces = store.pieces(tf.range(len(features), dtype=tf.int64), draws.shape[2])
         overlaps = tf.concat([_overlaps(features, piece, gram) for piece in pieces], 0)
-        since = tf.eye(len(root), dtype=tf.float64)
-        trusted = CANCELLATION * tf.reduce_max(overlaps)
-        while True:
-            gains = np.array(_gains(blocks, overlaps, tensor_noise))
-            gains[picks] = -np.inf
-            picks.append(highest(gains, 1)[0])
-            scores.append(gains[picks[-1]])
-            if progress:
-                progress(len(picks))
-            point = tf.constant(picks[-1], tf.int32)
-            blocks, overlaps, since = _condition(features, blocks, overlaps, gram, since, tensor_noise, point)
-            if len(picks) == n or tf.reduce_max(overlaps) < trusted:
-                break
-        # The subtractions have cost too many digits: start again from the draws.
+        points = _Points(blocks, overlaps, without(tf.zeros(len(features), tf.float64), picks))
+        since, trusted = tf.eye(len(root), dtype=tf.float64), CANCELLATION * float(tf.reduce_max(overlaps))
+        while len(picks) < n and tf.reduce_max(points.overlaps) >= trusted:
+            guesses, vectors, roots = _guess(
+                features, *points, noise, gram, since, min(count, int(n) - len(picks)), _SHORTLIST
+            )
+            confirmed, points = _confirm(
+                features, *points, noise, guesses, tf.reshape(vectors, [-1, len(root)]), trusted
+            )
+            since, count = (
+                roots[len(confirmed) - 1],
+                min(max(count // 2 + len(confirmed), _FEWEST_GUESSES), _MOST_GUESSES),
+            )
+            for point, score in zip(guesses.numpy(), confirmed.numpy(), strict=False):
+                picks.append(point)
+                scores.append(score)
+                if progress:
+                    progress(len(picks))
+        # If picks remain, the subtractions have cost too many digits: start again from the draws.
         root = since @ root
         del features
     return Selection(np.array(picks), np.array(scores))
+
+
+class _Points(NamedTuple):
+    """What the scores of some points follow from."""
+
+    blocks: tf.Tensor  # [points, outputs, outputs], K = k(x, x)
+    overlaps: tf.Tensor  # [points, outputs, outputs], Q = Σ_z k(x, z) k(z, x)
+    barred: tf.Tensor  # [points], -inf for a point that is already picked and zero for the others
+
+    def gains(self, noise_variance: tf.Tensor) -> tf.Tensor:
+        """Return tr((K + λI)⁻¹ Q) for each point, by eliminating one output after another."""
+        blocks, overlaps, terms = self.blocks, self.overlaps, []
+        for _ in range(blocks.shape[1] - 1):
+            total = tf.nn.relu(blocks[:, :1, :1]) + noise_variance
+            terms.append(overlaps[:, :1, :1] / total)
+            weights = blocks[:, 1:, :1] / total
+            cross = weights * (overlaps[:, :1, 1:] - overlaps[:, :1, :1] * blocks[:, :1, 1:] / (2 * total))
+            overlaps = overlaps[:, 1:, 1:] - cross - tf.linalg.matrix_transpose(cross)
+            blocks = blocks[:, 1:, 1:] - weights * blocks[:, :1, 1:]
+        terms.append(overlaps / (tf.nn.relu(blocks) + noise_variance))
+        return tf.nn.relu(tf.reshape(tf.add_n(terms), [-1])) + self.barred
+
+    def after(self, pick: tf.Tensor, products: tf.Tensor) -> "_Points":
+        """``products`` ``[2 * outputs, points * outputs]`` are those of the features with the pick's ``_vectors``."""
+        blocks, overlaps, outputs = self.blocks, self.overlaps, self.blocks.shape[1]
+        rows = [tf.reshape(row, [-1, outputs, 1]) for row in tf.unstack(products, 2 * outputs)]
+        for along, across in zip(rows[::2], rows[1::2], strict=True):
+            blocks -= store.outer(along, along)
+            overlaps -= store.outer(along, across) + store.outer(across, along)
+        return _Points(blocks, overlaps, without(self.barred, pick[None]))
 
 
 def _gram(features: tf.Tensor) -> tf.Tensor:
@@ -69,46 +113,93 @@ def _gram(features: tf.Tensor) -> tf.Tensor:
     return tf.matmul(rows, rows, transpose_a=True)
 
 
-@store.graph_per_outputs(lambda _: [tf.TensorSpec([None], tf.int32), MATRIX])
+@graph_per_outputs
 def _overlaps(features: tf.Tensor, points: tf.Tensor, gram: tf.Tensor) -> tf.Tensor:
     """Return Σ_z k(x, z) k(z, x) = φ(x)ᵀ G φ(x) for some points x."""
     chosen = tf.gather(features, points)
     return store.inner(store.project(chosen, gram), chosen)
 
 
-@store.graph_per_outputs(lambda outputs: [store.block_spec(outputs), SCALAR])
-def _gains(blocks: tf.Tensor, overlaps: tf.Tensor, noise_variance: tf.Tensor) -> tf.Tensor:
-    """Return tr((K + λI)⁻¹ Q) for each point, by eliminating one output after another."""
-    terms = []
-    for _ in range(blocks.shape[1]):
-        total = tf.nn.relu(blocks[:, :1, :1]) + noise_variance
-        terms.append(tf.reshape(overlaps[:, :1, :1] / total, [-1]))
-        weights = blocks[:, 1:, :1] / total
-        cross = weights * (overlaps[:, :1, 1:] - overlaps[:, :1, :1] * blocks[:, :1, 1:] / (2 * total))
-        overlaps = overlaps[:, 1:, 1:] - cross - tf.linalg.matrix_transpose(cross)
-        blocks = blocks[:, 1:, 1:] - weights * blocks[:, :1, 1:]
-    return tf.nn.relu(tf.add_n(terms))
+def _vectors(feature: tf.Tensor, gram: tf.Tensor, root: tf.Tensor, noise_variance: tf.Tensor) -> tuple[tf.Tensor, ...]:
+    """Condition on a point's ``[1, outputs, R]``: as A = WᵀW loses ddᵀ, AGA loses dhᵀ + hdᵀ with h = (A - ddᵀ/2) G d.
+
+    Returns d and h for each output, ``[2 * outputs, R]``, and the new root.
+    """
+    vectors = []
+    for one_output in tf.unstack(feature, axis=1):
+        before = root
+        root, direction = posterior.condition(root, one_output, noise_variance)
+        spread = direction @ gram
+        partner = tf.matmul(spread, before, transpose_b=True) @ before
+        vectors += [direction, partner - tf.reduce_sum(spread * direction) / 2 * direction]
+    return tf.concat(vectors, 0), root
 
 
-@store.graph_per_outputs(lambda outputs: [*[store.block_spec(outputs)] * 2, MATRIX, MATRIX, SCALAR, COUNT])
-def _condition(
+def _products(vectors: tf.Tensor, features: tf.Tensor) -> tf.Tensor:
+    return tf.matmul(vectors, tf.reshape(features, [-1, tf.shape(vectors)[1]]), transpose_b=True)
+
+
+@graph_per_outputs
+def _guess(
     features: tf.Tensor,
     blocks: tf.Tensor,
     overlaps: tf.Tensor,
+    barred: tf.Tensor,
+    noise_variance: tf.Tensor,
     gram: tf.Tensor,
     root: tf.Tensor,
-    noise_variance: tf.Tensor,
-    point: tf.Tensor,
+    count: tf.Tensor,
+    size: tf.Tensor,
 ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    """Condition on a point: as A = WᵀW loses ddᵀ, AGA loses dhᵀ + hdᵀ with h = (A - ddᵀ/2) G d."""
-    for feature in tf.unstack(tf.gather(features, point[None]), axis=1):
-        before = root
-        root, direction = posterior.condition(root, feature, noise_variance)
-        spread = direction @ gram
-        partner = tf.matmul(spread, before, transpose_b=True) @ before
-        partner -= tf.reduce_sum(spread * direction) / 2 * direction
-        both = store.project(features, tf.concat([direction, partner], 0))
-        along, across = both[:, :, :1], both[:, :, 1:]
-        blocks -= store.outer(along, along)
-        overlaps -= store.outer(along, across) + store.outer(across, along)
-    return blocks, overlaps, root
+    """The next ``count`` picks among the ``size`` best points, with their ``_vectors`` and the root after each."""
+    pool = _Points(blocks, overlaps, barred)
+    gains = pool.gains(noise_variance)
+    size = tf.minimum(tf.cast(size, tf.int32), tf.size(gains))
+    best = tf.math.top_k(replaced(gains, first_best(gains)[None], np.inf), size).indices
+    shortlist = positions(replaced(tf.zeros_like(gains, tf.bool), tf.cast(best, tf.int64), True))
+    features = tf.gather(features, shortlist)
+
+    def step(done: tf.Tensor, points: _Points, root: tf.Tensor, found: list[tf.TensorArray]) -> tuple:
+        pick = first_best(points.gains(noise_variance))
+        vectors, root = _vectors(tf.gather(features, pick[None]), gram, root, noise_variance)
+        found = [each.write(done, value) for each, value in zip(found, (pick, vectors, root), strict=True)]
+        return done + 1, points.after(pick, _products(vectors, features)), root, found
+
+    count = tf.cast(count, tf.int32)
+    start = [tf.TensorArray(dtype, count) for dtype in (tf.int64, tf.float64, tf.float64)]
+    listed = _Points(*(tf.gather(each, shortlist) for each in pool))
+    *_, (picks, vectors, roots) = tf.while_loop(
+        lambda done, *_: done < count, step, (0, listed, root, start), parallel_iterations=1
+    )
+    return tf.gather(shortlist, picks.stack()), vectors.stack(), roots.stack()
+
+
+@graph_per_outputs
+def _confirm(
+    features: tf.Tensor,
+    blocks: tf.Tensor,
+    overlaps: tf.Tensor,
+    barred: tf.Tensor,
+    noise_variance: tf.Tensor,
+    guesses: tf.Tensor,
+    vectors: tf.Tensor,
+    trusted: tf.Tensor,
+) -> tuple[tf.Tensor, _Points]:
+    """Take the first guess, and the others for as long as each is the best of the pool. Returns their scores."""
+    count = tf.size(guesses)
+    products = tf.reshape(_products(vectors, features), [count, 2 * features.shape[1], -1])
+
+    def is_next(scores: tf.Tensor, points: _Points, gains: tf.Tensor) -> tf.Tensor:
+        done = tf.size(scores)
+        right = tf.equal(first_best(gains), guesses[tf.minimum(done, count - 1)])
+        return tf.equal(done, 0) | ((done < count) & right & (tf.reduce_max(points.overlaps) >= trusted))
+
+    def step(scores: tf.Tensor, points: _Points, gains: tf.Tensor) -> tuple:
+        pick = guesses[tf.size(scores)]
+        points = points.after(pick, products[tf.size(scores)])
+        return tf.concat([scores, tf.gather(gains, pick[None])], 0), points, points.gains(noise_variance)
+
+    pool, vector = _Points(blocks, overlaps, barred), tf.TensorShape([None])
+    start = tf.zeros([0], tf.float64), pool, pool.gains(noise_variance)
+    shapes = vector, _Points(blocks.shape, overlaps.shape, vector), vector
+    return tf.while_loop(is_next, step, start, shapes, parallel_iterations=1)[:2]

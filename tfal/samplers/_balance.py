@@ -4,11 +4,13 @@ import math
 import warnings
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from tfal._tensorflow import tf
-from tfal.samplers import probabilities
+from tfal.samplers import probabilities, selection
 from tfal.samplers.checks import checked_draws, checked_pool
+from tfal.samplers.graphs import graph
+from tfal.samplers.placement import Values, as_tensor, joined, select
 from tfal.samplers.selection import Progress, Selection
 
 _UNDERFLOW = 1e-20
@@ -46,7 +48,7 @@ def balance(
             progress(len(picks))
     if -math.inf in scores[:-1]:
         count = scores.index(-math.inf) + 1
-        warnings.warn(f"{count} picks tell all far pairs apart: the later ones start afresh", stacklevel=2)
+        warnings.warn(f"{count} picks tell all far pairs apart: the later ones start afresh", stacklevel=3)
     return Selection(np.array(picks), np.array(scores))
 
 
@@ -66,36 +68,32 @@ class _Edges:
         self._pool = probabilities.checked(checked_pool(pool, n), "pool")
         count = len(self._pool)
         far = _far_pairs(probabilities.checked(checked_draws(reference, "reference"), "reference"), self._pool, tau)
-        self._pairs = tf.constant(np.stack([far, far + count // 2]), tf.int32)
-        self._peaks = np.empty((len(far), self._pool.shape[1]))
-        for part, chunk in probabilities.chunks(self._pool):
-            self._peaks[:, part] = _peaks(chunk, self._pairs)
+        self._pairs = tf.constant(np.stack([far, far + count // 2]), tf.int64)
+        peaks = [_peaks(chunk, self._pairs) for _, chunk in probabilities.chunks(self._pool)]
+        self._peaks = tf.concat([tf.zeros([len(far), 0], tf.float64), *peaks], 1)
         self._weights = self._even = tf.fill((len(far), count), np.float64(1 / (len(far) * count)))
         self.log_weight = math.log(2 * len(far) / count)
 
     def left(
-        self, points: np.ndarray | None = None, dtype: DTypeLike = np.float64, weights: tf.Tensor | None = None
-    ) -> np.ndarray:
+        self, points: tf.Tensor | None = None, dtype: tf.DType = tf.float64, weights: tf.Tensor | None = None
+    ) -> tf.Tensor:
         """The share of the weight, by default the present one, that each of the points would leave."""
         weights = tf.cast(self._weights if weights is None else weights, dtype)
-        parts = (
-            _left(chunk, tf.constant(self._peaks[:, part].astype(dtype)), weights, self._pairs)
-            for part, chunk in probabilities.chunks(self._pool, points, dtype)
-        )
-        return np.concatenate([*parts] or [[]])
+        chunks = probabilities.chunks(self._pool, points, dtype)
+        return joined([_left(chunk, select(self._peaks, part), weights, self._pairs) for part, chunk in chunks])
 
     def best(self, taken: list[int]) -> int:
         """The point that leaves the least. Among equals, the one that would leave the least in a new batch."""
-        relative = probabilities.rounding(sum(self._weights.shape) + self._pool.shape[2])
+        relative = selection.rounding(sum(self._weights.shape) + self._pool.shape[2])
 
-        def alone(points: np.ndarray) -> np.ndarray:
+        def alone(points: tf.Tensor) -> tf.Tensor:
             return -self.left(points, weights=self._even)
 
         return probabilities.best(lambda *how: -self.left(*how), taken, _UNDERFLOW, relative, ties=alone)[0]
 
     def cut(self, point: int) -> float:
         """Add a point to the batch, and return the logarithm of the weight left."""
-        p = tf.constant(self._pool[:, point], tf.float64)
+        p = as_tensor(self._pool[:, point])
         ratios = tf.reduce_prod(tf.gather(p / tf.reduce_max(p, axis=1, keepdims=True), self._pairs), axis=0)
         weights = self._weights * tf.matmul(ratios, p, transpose_b=True)
         share = tf.reduce_sum(weights)
@@ -104,20 +102,21 @@ class _Edges:
         return self.log_weight
 
 
-def _far_pairs(reference: np.ndarray, pool: np.ndarray, tau: float) -> np.ndarray:
+def _far_pairs(reference: Values, pool: Values, tau: float) -> np.ndarray:
     count, points, classes = reference.shape
-    if (count, classes) != pool.shape[::2] or not points:
+    if (count, classes) != tuple(pool.shape[::2]) or not points:
         raise ValueError(f"reference has the shape {reference.shape}, which does not match the pool's {pool.shape}")
     if count % 2:
         raise ValueError(f"balance pairs the draws, so it needs an even number of them, not {count}")
     share = np.asarray(tau)
     if share.ndim or share.dtype.kind not in "fiu" or not 0 <= share <= 1:
         raise ValueError(f"tau is a share of the reference points, from 0 to 1, not {tau!r}")
-    first, second = np.split(reference.argmax(axis=2), 2)
-    far = np.flatnonzero((first != second).mean(axis=1) > share)
+    halves = (tf.split(tf.argmax(chunk, 2), 2) for _, chunk in probabilities.chunks(reference))
+    differing = sum(tf.math.count_nonzero(first != second, 1) for first, second in halves)
+    far = np.flatnonzero(np.asarray(differing) / points > share)
     if not far.size:
         message = f"no pair of draws is farther apart than tau = {share:.3g}: using all pairs"
-        warnings.warn(message, NoFarPairWarning, stacklevel=4)
+        warnings.warn(message, NoFarPairWarning, stacklevel=5)
     return far if far.size else np.arange(count // 2)
 
 
@@ -126,9 +125,9 @@ def _peaks(p: tf.Tensor, pairs: tf.Tensor) -> tf.Tensor:
     return tf.reduce_prod(tf.gather(tf.reduce_max(p, axis=2), pairs), axis=0)
 
 
-@probabilities.in_either_precision(3, 2, 2, 2)
+@graph
 def _left(p: tf.Tensor, peaks: tf.Tensor, weights: tf.Tensor, pairs: tf.Tensor) -> tf.Tensor:
     rows = tf.reshape(p, [tf.shape(p)[0], -1])  # [S, points · classes]
     terms = (weights @ rows) * tf.gather(rows, pairs[0]) * tf.gather(rows, pairs[1])
     by_pair = tf.reduce_sum(tf.reshape(terms, [tf.shape(weights)[0], -1, tf.shape(p)[2]]), axis=2)
-    return tf.reduce_sum(by_pair / peaks, axis=0)
+    return tf.reduce_sum(by_pair / tf.cast(peaks, p.dtype), axis=0)

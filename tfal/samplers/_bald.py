@@ -6,7 +6,8 @@ from numpy.typing import ArrayLike
 from tfal._tensorflow import tf
 from tfal.samplers import probabilities
 from tfal.samplers.checks import checked_pool
-from tfal.samplers.selection import Selection, highest
+from tfal.samplers.placement import Values, joined
+from tfal.samplers.selection import Selection, top
 
 TINY = np.finfo(np.float64).tiny
 
@@ -17,9 +18,7 @@ def bald(pool: ArrayLike, n: int) -> Selection:
     ``pool`` holds probabilities ``[S, points, classes]``. The score is the mutual information
     H(mean_j p_j) - mean_j H(p_j). The cost is O(points · S · classes).
     """
-    scores = information(probabilities.checked(checked_pool(pool, n), "pool"))
-    best = highest(scores, n)
-    return Selection(best, scores[best])
+    return top(information(probabilities.checked(checked_pool(pool, n), "pool")), n)
 
 
 def power_bald(pool: ArrayLike, n: int, *, seed: int = 0) -> Selection:
@@ -35,7 +34,7 @@ def entropy(p: tf.Tensor) -> tf.Tensor:
     return -tf.reduce_sum(p * tf.math.log(p + TINY), axis=-1)
 
 
-def information(p: np.ndarray) -> np.ndarray:
-    """BALD's score of each point."""
-    parts = (entropy(tf.reduce_mean(c, 0)) - tf.reduce_mean(entropy(c), 0) for _, c in probabilities.chunks(p))
-    return np.concatenate([*parts] or [[]])
+def information(p: Values, points: tf.Tensor | None = None) -> tf.Tensor:
+    """BALD's score of these points, or of all."""
+    chunks = probabilities.chunks(p, points)
+    return joined([entropy(tf.reduce_mean(chunk, 0)) - tf.reduce_mean(entropy(chunk), 0) for _, chunk in chunks])

@@ -3,13 +3,15 @@
 import functools
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from tfal._checks import whole_number
 from tfal._tensorflow import tf
-from tfal.samplers import probabilities
+from tfal.samplers import probabilities, selection
 from tfal.samplers._bald import TINY, entropy, information
 from tfal.samplers.checks import checked_pool
+from tfal.samplers.graphs import graph
+from tfal.samplers.placement import Values, joined, select
 from tfal.samplers.selection import Progress, Selection
 
 
@@ -26,15 +28,15 @@ def batchbald(
     """
     p = probabilities.checked(checked_pool(pool, n), "pool")
     rng, most = np.random.default_rng(whole_number("seed", seed, 0)), whole_number("labellings", labellings, 1)
-    noise = np.concatenate([tf.reduce_mean(entropy(chunk), 0) for _, chunk in probabilities.chunks(p)] or [[]])
+    noise = joined([tf.reduce_mean(entropy(chunk), 0) for _, chunk in probabilities.chunks(p)])
     picks: list[int] = []
     scores = []
     for _ in range(n):
-        posteriors, shares, so_far = _labellings(p[:, picks].astype(np.float64), most, rng)
-        error = probabilities.rounding(len(p) + len(shares) + p.shape[2]) * (1 + np.log(p.shape[2]))
+        posteriors, shares, so_far = _labellings(np.asarray(select(p, picks), np.float64), most, rng)
+        error = selection.rounding(len(p) + len(shares) + p.shape[2]) * (1 + np.log(p.shape[2]))
         gains = functools.partial(_gains, p, noise, posteriors, shares)
-        best, gain = probabilities.best(gains, picks, error, ties=lambda points: information(p[:, points]))
-        scores.append(so_far - noise[picks].sum() + gain)
+        best, gain = probabilities.best(gains, picks, error, ties=functools.partial(information, p))
+        scores.append(so_far - float(tf.reduce_sum(select(noise[None], picks))) + gain)
         picks.append(best)
         if progress:
             progress(len(picks))
@@ -60,20 +62,21 @@ def _labellings(chosen: np.ndarray, most: int, rng: np.random.Generator) -> tupl
 
 
 def _gains(
-    p: np.ndarray,
-    noise: np.ndarray,
+    p: Values,
+    noise: tf.Tensor,
     posteriors: tf.Tensor,
     shares: tf.Tensor,
-    points: np.ndarray | None,
-    dtype: DTypeLike,
-) -> np.ndarray:
+    points: tf.Tensor | None,
+    dtype: tf.DType,
+) -> tf.Tensor:
     """What each of the points would add to the batch's score."""
     given = tf.cast(posteriors, dtype), tf.cast(shares, dtype)
     chunks = probabilities.chunks(p, points, dtype, len(shares))
-    return np.concatenate([_next_entropy(chunk, *given).numpy() - noise[part] for part, chunk in chunks])
+    entropies = tf.cast(joined([_next_entropy(chunk, *given) for _, chunk in chunks]), tf.float64)
+    return entropies - (noise if points is None else tf.gather(noise, points))
 
 
-@probabilities.in_either_precision(3, 2, 1)
+@graph
 def _next_entropy(p: tf.Tensor, posteriors: tf.Tensor, shares: tf.Tensor) -> tf.Tensor:
     """H(y | the chosen points' labels) for each point."""
     predictive = posteriors @ tf.reshape(p, [tf.shape(p)[0], -1])  # [M, points · classes]

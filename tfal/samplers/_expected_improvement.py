@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from tfal._checks import whole_number
 from tfal._tensorflow import tf
 from tfal.samplers.checks import checked_labelled, checked_pool
-from tfal.samplers.selection import Progress, Selection, highest
+from tfal.samplers.placement import as_tensor, select
+from tfal.samplers.selection import Progress, Selection, highest, without
 
 _AUGMENTATION = 0.05
 _SMOOTHING = 0.1
@@ -46,7 +47,7 @@ def expected_improvement(
     rng, goals = np.random.default_rng(whole_number("seed", seed, 0)), np.flatnonzero(signs)
     if n == 0:
         return Selection(np.zeros(0), np.zeros(0))
-    values = tf.constant(np.concatenate([draws, known], axis=1)[:, :, goals] * signs[goals])
+    values = tf.gather(tf.concat([as_tensor(draws), as_tensor(known)], 1), goals, axis=2) * signs[goals]
     if len(goals) > 1:
         means = tf.reduce_mean(values, 0)
         best, span = tf.reduce_max(means, 0), tf.reduce_max(means, 0) - tf.reduce_min(means, 0)
@@ -55,12 +56,11 @@ def expected_improvement(
     taken, scores = list(range(points, points + known.shape[1])), np.zeros(n)
     for count in range(n):
         f = values[:, :, 0] if len(goals) == 1 else _scalarised(values, rng.dirichlet(np.ones(len(goals))))
-        so_far = tf.reduce_max(tf.gather(f, taken, axis=1), 1, keepdims=True) if taken else tf.reduce_mean(f)
+        so_far = tf.reduce_max(select(f, taken), 1, keepdims=True) if taken else tf.reduce_mean(f)
         gaps, picks = f[:, :points] - so_far, taken[known.shape[1] :]
-        gains = np.array(tf.reduce_mean(tf.nn.relu(gaps), 0))
-        ranking = gains.copy() if gains.any() else _closeness(gaps)
-        ranking[picks] = -np.inf
-        taken.append(int(highest(ranking, 1)[0]))
+        gains = tf.reduce_mean(tf.nn.relu(gaps), 0)
+        ranking = gains if tf.reduce_max(gains) > 0 else _closeness(gaps)
+        taken.append(int(highest(without(ranking, picks), 1)[0]))
         scores[count] = gains[taken[-1]]
         if progress:
             progress(count + 1)
@@ -83,7 +83,7 @@ def _scalarised(values: tf.Tensor, weights: np.ndarray) -> tf.Tensor:
     return tf.reduce_min(weighted, 2) + _AUGMENTATION * tf.reduce_sum(weighted, 2)
 
 
-def _closeness(gaps: tf.Tensor) -> np.ndarray:
+def _closeness(gaps: tf.Tensor) -> tf.Tensor:
     """log Σₛ exp(gap / τ), with τ a tenth of the draws' typical spread."""
     temperature = _SMOOTHING * tf.reduce_mean(tf.math.reduce_std(gaps, 0))
-    return np.array(tf.reduce_logsumexp(gaps / temperature if temperature > 0 else gaps, 0))
+    return tf.reduce_logsumexp(gaps / temperature if temperature > 0 else gaps, 0)

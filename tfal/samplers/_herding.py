@@ -10,7 +10,9 @@ from tfal._tensorflow import tf
 from tfal.samplers import probabilities
 from tfal.samplers._margin import closeness
 from tfal.samplers.checks import check_picks, checked_draws
-from tfal.samplers.selection import TIE, Progress, Selection, highest
+from tfal.samplers.graphs import graph
+from tfal.samplers.placement import as_tensor, joined
+from tfal.samplers.selection import TIE, Progress, Selection, highest, replaced, top, without
 
 WITNESSES = 2000
 """The objective sums over this many points of a larger pool, or over four for each pick if that is more."""
@@ -47,57 +49,61 @@ def herding(
     if n == 0:
         return Selection(np.zeros(0), np.zeros(0))
     rows = _witnesses(points, max(WITNESSES, 4 * n))
-    weights = tf.constant(np.maximum(closeness(draws[:, rows]), _LEAST_UNCERTAINTY) / len(rows))
-    centres = labelled if len(labelled) else np.zeros((1, points.shape[1]))
-    nearest = _in_chunks(lambda z: tf.reduce_min(_squares(z, centres), axis=1), points[rows], len(centres))
-    apart = nearest[nearest > TIE * np.square(points[rows]).sum(axis=1).mean()]
+    weights, witnesses = tf.maximum(closeness(draws, rows), _LEAST_UNCERTAINTY) / len(rows), tf.gather(points, rows)
+    centres = labelled if len(labelled) else tf.zeros_like(points[:1])
+    nearest = _in_chunks(lambda z: tf.reduce_min(_squares(z, centres), axis=1), witnesses, len(centres))
+    apart = nearest[nearest > TIE * tf.reduce_mean(tf.reduce_sum(tf.square(witnesses), 1))].numpy()
     width = np.median(np.sqrt(apart)) if len(apart) else 1.0
-    points = points / width
-    witnesses, covered = tf.constant(points[rows]), tf.constant(np.exp(-nearest / width**2) * bool(len(labelled)))
+    points, witnesses, covered = points / width, witnesses / width, tf.exp(-nearest / width**2) * min(len(labelled), 1)
 
-    def gains(some: np.ndarray) -> np.ndarray:
+    def gains(some: tf.Tensor) -> tf.Tensor:
         return _in_chunks(lambda x: _gains(x, witnesses, covered, weights), some, len(rows))
 
-    bounds, fresh = gains(points), np.ones(len(points), bool)
-    picks, scores = np.zeros(n, np.int64), np.zeros(n)
+    bounds, picks, scores = gains(points), np.zeros(n, np.int64), np.zeros(n)
     for count in range(n):
-        size = _REFRESHED
-        while not fresh[best := highest(bounds, 1)[0]]:
-            stale = highest(bounds, min(size, len(points) - count))
-            stale, size = stale[~fresh[stale]], 2 * size
-            bounds[stale], fresh[stale] = gains(points[stale]), True
-        picks[count], scores[count], bounds[best] = best, bounds[best], -np.inf
-        covered, fresh = tf.maximum(covered, tf.exp(-_squares(points[best, None], witnesses))[0]), bounds == 0
+        size, fresh = _REFRESHED, np.zeros(0, np.int64)
+        while count and (best := top(bounds, 1)).scores[0] > 0 and best.indices[0] not in fresh:
+            stale = np.setdiff1d(np.r_[best.indices, highest(bounds, min(size, len(points) - count))], fresh)
+            bounds = replaced(bounds, stale, gains(tf.gather(points, stale)))
+            size, fresh = 2 * size, np.r_[fresh, stale]
+        best = top(bounds, 1)
+        picks[count], scores[count], bounds = best.indices[0], best.scores[0], without(bounds, best.indices)
+        covered = tf.maximum(covered, tf.exp(-_squares(tf.gather(points, best.indices), witnesses))[0])
         if progress:
             progress(count + 1)
     return Selection(picks, scores)
 
 
-def _checked_features(features: ArrayLike, labelled: ArrayLike | None, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _checked_features(features: ArrayLike, labelled: ArrayLike | None, count: int) -> tuple[tf.Tensor, tf.Tensor]:
     """Both sets of points, about the pool's centre, since distances are computed from products."""
-    points = finite_array("features", features)
+    points = _finite("features", features)
     if points.ndim != 2 or len(points) != count:
         raise ValueError(f"features must have the shape [{count} points, features], not {list(points.shape)}")
-    known = points[:0] if labelled is None or not np.size(labelled) else finite_array("labelled_features", labelled)
+    known = points[:0] if labelled is None or 0 in np.shape(labelled) else _finite("labelled_features", labelled)
     if known.shape[1:] != points.shape[1:]:
         raise ValueError(f"labelled_features has the shape {list(known.shape)}, but features has {list(points.shape)}")
-    centre = points.mean(axis=0) if count else 0
+    centre = tf.reduce_mean(points, 0)
     return points - centre, known - centre
 
 
-def _witnesses(points: np.ndarray, count: int) -> np.ndarray:
+def _finite(name: str, values: ArrayLike) -> tf.Tensor:
+    if tf.is_tensor(values) and tf.reduce_all(tf.math.is_finite(tensor := as_tensor(values))):
+        return tensor
+    return as_tensor(finite_array(name, values))
+
+
+def _witnesses(points: tf.Tensor, count: int) -> tf.Tensor:
     """Evenly spaced ranks along one fixed direction: a sample that does not depend on the order of the points."""
     if len(points) <= count:
-        return np.arange(len(points))
-    order = np.argsort(points @ np.random.default_rng(0).standard_normal(points.shape[1]), kind="stable")
-    return order[((np.arange(count) + 0.5) * len(points) / count).astype(int)]
+        return tf.range(len(points), dtype=tf.int64)
+    along = tf.linalg.matvec(points, np.random.default_rng(0).standard_normal(points.shape[1]))
+    order = tf.cast(tf.math.top_k(-along, len(points)).indices, tf.int64)
+    return tf.gather(order, ((np.arange(count) + 0.5) * len(points) / count).astype(np.int64))
 
 
-def _in_chunks(function: Callable[[tf.Tensor], tf.Tensor], points: np.ndarray, width: int) -> np.ndarray:
+def _in_chunks(function: Callable[[tf.Tensor], tf.Tensor], points: tf.Tensor, width: int) -> tf.Tensor:
     step = max(_CHUNK_NUMBERS // width, 1)
-    return np.concatenate(
-        [function(tf.constant(points[start : start + step])) for start in range(0, len(points), step)]
-    )
+    return joined([function(points[start : start + step]) for start in range(0, len(points), step)])
 
 
 def _squares(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
@@ -106,7 +112,7 @@ def _squares(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
     return tf.nn.relu(norms - 2 * tf.matmul(a, b, transpose_b=True))
 
 
-@probabilities.in_either_precision(2, 2, 1, 1)
+@graph
 def _gains(points: tf.Tensor, witnesses: tf.Tensor, covered: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
     """Rises of less than a tie's width are rounding errors, and count as none."""
     return tf.linalg.matvec(tf.nn.relu(tf.exp(-_squares(points, witnesses)) - covered * (1 + TIE)), weights)

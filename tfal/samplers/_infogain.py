@@ -4,8 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tfal._checks import positive, whole_number
+from tfal._tensorflow import tf
 from tfal.samplers import kernel
 from tfal.samplers.checks import checked_pool
+from tfal.samplers.placement import joined
 from tfal.samplers.posterior import log_determinant
 from tfal.samplers.selection import Selection, highest
 
@@ -33,13 +35,14 @@ def infogain(
     temperature = positive("temperature", temperature)
     whole_number("seed", seed, 0)
 
-    gain = np.empty(points)
+    parts = []
     for chunk in kernel.chunks(draws):
         phi = kernel.features(draws[:, chunk]) / deviation[chunk].ravel()
-        gain[chunk] = log_determinant(kernel.blocks(phi, phi, outputs), 1.0) / 2
+        parts.append(log_determinant(kernel.blocks(phi, phi, outputs), 1.0) / 2)
+    gain = joined(parts)
     # The highest logits after Gumbel noise are a sample without replacement from their softmax.
     picks = highest(gain / temperature + np.random.default_rng(seed).gumbel(size=points), n)
-    return Selection(picks, gain[picks])
+    return Selection(picks, tf.gather(gain, picks))
 
 
 def _checked_noise(noise_variance: ArrayLike, points: int, outputs: int) -> np.ndarray:

@@ -1,12 +1,12 @@
 """Margin sampling, which needs only class probabilities and no spread between draws."""
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from tfal._tensorflow import tf
 from tfal.samplers import probabilities
 from tfal.samplers.checks import check_picks, checked_draws
-from tfal.samplers.selection import Selection, highest
+from tfal.samplers.placement import Values, joined
+from tfal.samplers.selection import Selection, top
 
 
 def margin(pool: ArrayLike, n: int) -> Selection:
@@ -17,15 +17,10 @@ def margin(pool: ArrayLike, n: int) -> Selection:
     """
     draws = probabilities.checked(checked_draws(pool, "pool", single=True), "pool")
     check_picks(n, draws.shape[1])
-    scores = closeness(draws)
-    best = highest(scores, n)
-    return Selection(best, scores[best])
+    return top(closeness(draws), n)
 
 
-def closeness(draws: np.ndarray) -> np.ndarray:
-    """1 - (p₁ - p₂) for each point."""
-    scores = np.empty(draws.shape[1])
-    for part, chunk in probabilities.chunks(draws):
-        likeliest = tf.math.top_k(tf.reduce_mean(chunk, 0), 2).values
-        scores[part] = 1 - (likeliest[:, 0] - likeliest[:, 1])
-    return scores
+def closeness(draws: Values, points: tf.Tensor | None = None) -> tf.Tensor:
+    """1 - (p₁ - p₂) for these points, or for all."""
+    likeliest = (tf.math.top_k(tf.reduce_mean(chunk, 0), 2).values for _, chunk in probabilities.chunks(draws, points))
+    return joined([1 - (pair[:, 0] - pair[:, 1]) for pair in likeliest])

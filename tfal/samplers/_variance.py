@@ -1,12 +1,12 @@
 """The variance sampler. It judges each point alone, so a batch may hold near-duplicates."""
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from tfal._tensorflow import tf
 from tfal.samplers import kernel
 from tfal.samplers.checks import checked_pool
-from tfal.samplers.selection import Selection, highest
+from tfal.samplers.placement import Values, joined
+from tfal.samplers.selection import Selection, top
 
 
 def variance(pool: ArrayLike, n: int) -> Selection:
@@ -19,10 +19,12 @@ def variance(pool: ArrayLike, n: int) -> Selection:
         pool: joint draws, ``[S, points]`` or ``[S, points, outputs]``.
         n: the number of picks.
     """
-    draws = checked_pool(pool, n)
-    scores = np.empty(draws.shape[1])
-    for chunk in kernel.chunks(draws):
-        each_output = tf.reduce_sum(tf.square(kernel.features(draws[:, chunk])), 0)
-        scores[chunk] = tf.reduce_mean(tf.reshape(each_output, [-1, draws.shape[2]]), 1)
-    picks = highest(scores, n)
-    return Selection(picks, scores[picks])
+    return top(mean_variances(checked_pool(pool, n)), n)
+
+
+def mean_variances(draws: Values) -> tf.Tensor:
+    """``[points]``: the mean over the outputs of each point's variance."""
+    each_output = joined(
+        [tf.reduce_sum(tf.square(kernel.features(draws[:, part])), 0) for part in kernel.chunks(draws)]
+    )
+    return tf.reduce_mean(tf.reshape(each_output, [-1, draws.shape[2]]), 1)

@@ -4,37 +4,43 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tfal._checks import whole_number
+from tfal._tensorflow import tf
+from tfal.samplers.placement import Values, extremes, placed
 
 # BAIT sums fourth powers of the draws, which must stay within float64.
 _LARGEST = 1e70
 
 
-def checked_draws(draws: ArrayLike, name: str, *, single: bool = False) -> np.ndarray:
-    """Return finite draws as ``[S, points, outputs]``; a view, where they already are an array.
+def checked_draws(draws: ArrayLike, name: str, *, single: bool = False) -> Values:
+    """Return finite draws as ``[S, points, outputs]``, on the current device and without a copy if they lie there.
 
     With ``single``, one draw is enough.
     """
-    array = np.asarray(draws)
-    if array.dtype.kind not in "fiub":
-        raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
-    if array.ndim not in (2, 3) or array.shape[2:] == (0,):
-        raise ValueError(f"{name} must have the shape [S, points] or [S, points, outputs], not {array.shape}")
-    if single and not len(array):
+    array: Values = draws if tf.is_tensor(draws) else np.asarray(draws)
+    shape, dtype = tuple(array.shape), array.dtype
+    if not (dtype.is_floating or dtype.is_integer or dtype.is_bool if tf.is_tensor(array) else dtype.kind in "fiub"):
+        raise ValueError(f"{name} must hold real numbers, not {dtype.name}")
+    if len(shape) not in (2, 3) or shape[2:] == (0,):
+        raise ValueError(f"{name} must have the shape [S, points] or [S, points, outputs], not {shape}")
+    if single and not shape[0]:
         raise ValueError(f"{name} needs at least one draw on its first axis")
-    if not single and len(array) < 2:
-        raise ValueError(f"{name} needs at least two draws on its first axis for a variance, not {len(array)}")
-    if array.size and not -_LARGEST < float(array.min()) <= float(array.max()) < _LARGEST:
+    if not single and shape[0] < 2:
+        raise ValueError(f"{name} needs at least two draws on its first axis for a variance, not {shape[0]}")
+    array = placed(array)
+    if shape[1] and not all(abs(end) < _LARGEST for end in extremes(array)):
         broken = np.argwhere(~np.isfinite(array))
         if not len(broken):
             raise ValueError(f"{name} has values beyond {_LARGEST:g}, which would overflow; rescale the draws")
         draw, point = broken[0][:2]
         raise ValueError(f"{name} has NaN or infinite values, the first in draw {draw} at point {point}")
-    return array if array.ndim == 3 else array[:, :, None]
+    if len(shape) == 3:
+        return array
+    return tf.expand_dims(array, 2) if tf.is_tensor(array) else array[:, :, None]
 
 
-def checked_labelled(labelled: ArrayLike | None, pool: np.ndarray) -> np.ndarray:
+def checked_labelled(labelled: ArrayLike | None, pool: Values) -> Values:
     """Return the labelled points' draws in the checked pool's layout; ``None`` and ``[]`` mean no points."""
-    if labelled is None or np.shape(labelled) == (0,):
+    if labelled is None or tuple(np.shape(labelled)) == (0,):
         return pool[:, :0]
     array = checked_draws(labelled, "labelled")
     if array.shape[::2] != pool.shape[::2]:
@@ -45,11 +51,11 @@ def checked_labelled(labelled: ArrayLike | None, pool: np.ndarray) -> np.ndarray
     return array
 
 
-def checked_pool(pool: ArrayLike, n: int) -> np.ndarray:
+def checked_pool(pool: ArrayLike, n: int) -> Values:
     """Return the pool's draws as ``[S, points, outputs]``, if they can rank ``n`` of its points."""
     array = checked_draws(pool, "pool")
     check_picks(n, array.shape[1])
-    if array.size and all(np.array_equal(draw, array[0]) for draw in array[1:]):
+    if array.shape[1] and all(tf.reduce_all(array[draw] == array[0]) for draw in range(1, len(array))):
         raise ValueError(
             "the pool's draws have no spread: all are equal, so the model shows no uncertainty to select by; "
             "use a Bayesian network, dropout, or an ensemble whose members disagree"

@@ -10,13 +10,14 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal import _memory
+from tfal import _device
 from tfal._checks import positive, whole_number
 from tfal._tensorflow import tf
-from tfal.samplers import kernel, store
+from tfal.samplers import kernel
 from tfal.samplers.checks import checked_draws, checked_labelled, checked_pool
+from tfal.samplers.graphs import graph
 from tfal.samplers.posterior import checked_noise, equivalent_variance, noisy_cholesky
-from tfal.samplers.selection import Progress, Selection, highest
+from tfal.samplers.selection import Progress, Selection, top, without
 
 _MATRICES_HELD = 3
 
@@ -107,8 +108,8 @@ def posterior_covariance(pool: ArrayLike, labelled: ArrayLike | None, noise_vari
 
 def condition_on_point(covariance: tf.Tensor, index: int, noise_variance: float) -> tf.Tensor:
     """Return K - K[:, x] K[x, :] / (K[x, x] + λ), line 13 of algorithm 4. λ is unchecked and may be zero."""
-    row = tf.gather(covariance, [index])
-    return _minus_product(covariance, row, row / (tf.gather(row, [index], axis=1) + noise_variance))
+    row = tf.gather(covariance, np.array([index], np.int64))
+    return _minus_product(covariance, row, row / (tf.gather(row, np.array([index], np.int64), axis=1) + noise_variance))
 
 
 def _condition_in_turn(covariance: tf.Tensor, rows: np.ndarray, noise: float) -> tf.Tensor:
@@ -151,28 +152,27 @@ def _select_and_update(
 
 def _extend(picks: np.ndarray, scores: np.ndarray, variances: tf.Tensor, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Add the ``count`` highest variances that are not yet picked."""
-    remaining = np.array(variances)
-    if not np.isfinite(remaining).all():
+    if not tf.reduce_all(tf.math.is_finite(variances)):
         raise ValueError("noise_variance is lost in rounding beside the covariances; raise it or use `gpa`")
-    remaining[picks] = -np.inf
-    new = highest(remaining, count)
-    return np.r_[picks, new], np.r_[scores, remaining[new]]
+    new = top(without(variances, picks), count)
+    return np.r_[picks, new.indices], np.r_[scores, new.scores]
 
 
-@tf.function(input_signature=[store.MATRIX] * 3, autograph=False)
+@graph
 def _minus_product(matrix: tf.Tensor, left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
     """In a graph the difference reuses the product's memory, which saves a matrix."""
     return matrix - tf.matmul(left, right, transpose_a=True)
 
 
 def _diagonal_blocks(covariance: tf.Tensor, outputs: int) -> tf.Tensor:
-    rows = np.arange(len(covariance)).reshape(-1, outputs)
-    return tf.gather_nd(covariance, np.stack(np.broadcast_arrays(rows[:, :, None], rows[:, None]), -1))
+    side = len(covariance)
+    rows = tf.reshape(tf.range(side, dtype=tf.int64), [-1, outputs])
+    return tf.gather(tf.reshape(covariance, [-1]), side * tf.expand_dims(rows, 2) + tf.expand_dims(rows, 1))
 
 
 def check_memory(side: int) -> None:
-    """Refuse a covariance matrix with ``side`` rows if it would not fit."""
-    needed, available = _MATRICES_HELD * 8 * side**2, _memory.free_bytes()
+    """Refuse a covariance matrix with ``side`` rows if it would not fit on the current device."""
+    needed, available = _MATRICES_HELD * 8 * side**2, _device.free_bytes()
     if needed > available:
         raise ValueError(
             f"the dense {side:,} x {side:,} covariance matrix needs {needed / 1e9:,.1f} GB of memory "

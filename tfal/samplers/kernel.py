@@ -4,41 +4,46 @@ S draws have a covariance of rank R = S - 1 at most, so R features per point and
 They are the centred draws divided by √(S - 1), in an orthonormal basis of the vectors that sum to zero.
 """
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from tfal._tensorflow import tf
+from tfal.samplers.placement import Values
 
 _CHUNK_VALUES = 2**19
 _LEAST_CHUNK_ROWS = 1024
 
 
-def chunks(draws: np.ndarray) -> Iterator[slice]:
+def chunks(draws: Values) -> Iterator[slice]:
     """Cut the points of ``[S, points, outputs]`` draws into runs of about four megabytes."""
     count, points, outputs = draws.shape
     step = max(max(_CHUNK_VALUES // count, _LEAST_CHUNK_ROWS) // outputs, 1)
     return (slice(start, min(start + step, points)) for start in range(0, points, step))
 
 
-def differences(draws: np.ndarray) -> tf.Tensor:
-    """Return each later draw minus the first, ``[R, points * outputs]``, in float64.
+def differences(draws: Values, dtype: tf.DType = tf.float64) -> tf.Tensor:
+    """Return each later draw minus the first, ``[R, points * outputs]``, computed in float64.
 
     This removes the mean's magnitude before any product, and is exactly zero where all draws agree.
     """
-    rows = np.subtract(draws[1:], draws[0], dtype=np.float64, order="C")
-    return tf.constant(rows.reshape(len(rows), -1))
+    shape = (len(draws) - 1, draws.shape[1] * draws.shape[2])
+    if tf.is_tensor(draws):
+        draws = tf.cast(draws, tf.float64)
+        return tf.reshape(tf.cast(draws[1:] - draws[0], dtype), shape)
+    rows = np.empty((shape[0], *draws.shape[1:]), dtype.as_numpy_dtype)
+    with np.errstate(over="ignore"):
+        return tf.constant(np.subtract(draws[1:], draws[0], out=rows, dtype=np.float64).reshape(shape))
 
 
-def centre(rows: tf.Tensor) -> tf.Tensor:
+def centre(rows: tf.Tensor, factor: float | tf.Tensor = 1.0) -> tf.Tensor:
     """Apply the symmetric matrix that turns ``differences`` into features, the root of (I - 11ᵀ/S) / R."""
-    rank = rows.shape[0]
-    share = (1 - 1 / math.sqrt(rank + 1)) / rank
-    return (rows - share * tf.reduce_sum(rows, 0)) * (1 / math.sqrt(rank))
+    rank = rows.shape[0] or tf.cast(tf.shape(rows)[0], tf.float64)
+    share = (1 - (rank + 1) ** -0.5) / rank
+    return (rows - share * tf.reduce_sum(rows, 0)) * (factor * rank**-0.5)
 
 
-def features(draws: np.ndarray) -> tf.Tensor:
+def features(draws: Values) -> tf.Tensor:
     """Return φ as columns, ``[R, points * outputs]``, for draws ``[S, points, outputs]``."""
     return centre(differences(draws))
 

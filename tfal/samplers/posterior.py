@@ -9,20 +9,21 @@ from tfal._checks import positive
 from tfal._tensorflow import tf
 from tfal.samplers import kernel
 from tfal.samplers.checks import checked_draws, checked_labelled
+from tfal.samplers.placement import Values, joined
 
 
 class LargeNoiseWarning(UserWarning):
     """λ is so far above the draws' variances that a pick hardly lowers the score of similar points."""
 
 
-def checked_noise(noise_variance: float, draws: np.ndarray) -> float:
+def checked_noise(noise_variance: float, draws: Values) -> float:
     """Return λ, with a warning if it is over twice the largest variance v of draws ``[S, points, outputs]``.
 
     A pick leaves its twin the share λ / (v + λ) of its variance, which is then more than two thirds.
     """
     noise, largest = positive("noise_variance", noise_variance), 0.0
     for chunk in kernel.chunks(draws):
-        largest = max(largest, float(draws[:, chunk].var(axis=0, ddof=1, dtype=np.float64).max()))
+        largest = max(largest, float(tf.reduce_max(tf.reduce_sum(tf.square(kernel.features(draws[:, chunk])), 0))))
         if noise <= 2 * largest:
             return noise
     if largest:
@@ -30,7 +31,7 @@ def checked_noise(noise_variance: float, draws: np.ndarray) -> float:
             f"noise_variance is {noise:.3g}, but the draws' largest variance is only {largest:.3g}. Conditioning on a "
             f"pick then does little, and a batch may hold near-duplicates: try a noise_variance of {largest / 10:.1g}"
         )
-        warnings.warn(message, LargeNoiseWarning, stacklevel=3)
+        warnings.warn(message, LargeNoiseWarning, stacklevel=4)
     return noise
 
 
@@ -51,7 +52,7 @@ def variance(pool: ArrayLike, *, labelled: ArrayLike | None = None, noise_varian
     gram = tf.matmul(basis, basis, transpose_a=in_kernel_space, transpose_b=not in_kernel_space)
     factor = noisy_cholesky(gram, noise)
 
-    result = np.empty(draws.shape[1])
+    parts = []
     for chunk in kernel.chunks(draws):
         phi = kernel.features(draws[:, chunk])
         if in_kernel_space:
@@ -60,11 +61,11 @@ def variance(pool: ArrayLike, *, labelled: ArrayLike | None = None, noise_varian
         else:
             left = tf.linalg.triangular_solve(factor, phi)
             block = noise * kernel.blocks(left, left, outputs)
-        result[chunk] = equivalent_variance(block, noise)
-    return result
+        parts.append(equivalent_variance(block, noise))
+    return joined(parts).numpy()
 
 
-def root(labelled: np.ndarray, noise_variance: float) -> tf.Tensor:
+def root(labelled: Values, noise_variance: float) -> tf.Tensor:
     """Return W, ``[R, R]``, such that the posterior covariance is (Wφ(x)) · (Wφ(x')).
 
     W = √λ L⁻¹ for the Cholesky factor L of ΦΦᵀ + λI.
@@ -82,7 +83,7 @@ def noisy_cholesky(covariance: tf.Tensor, noise_variance: float) -> tf.Tensor:
     """Return the lower Cholesky factor of ``covariance`` + λI. No jitter is added if that fails."""
     diagonal = tf.linalg.diag_part(covariance)
     factor = tf.linalg.cholesky(tf.linalg.set_diag(covariance, diagonal + noise_variance))
-    if not np.isfinite(tf.linalg.diag_part(factor)).all():
+    if not tf.reduce_all(tf.math.is_finite(tf.linalg.diag_part(factor))):
         raise ValueError(
             f"noise_variance = {noise_variance:g} is lost in rounding beside covariances of up to "
             f"{np.max(diagonal):.3g}; raise it (it has the squared unit of the draws)"

@@ -1,12 +1,16 @@
-"""What a sampler returns, and the rule for ties that all samplers share."""
+"""What a sampler returns, the rule for ties that all samplers share, and choosing on the device."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tfal import _device
 from tfal._tensorflow import tf
+from tfal.samplers.graphs import graph
+from tfal.samplers.placement import Points, as_tensor
 
 Progress = Callable[[int], None]
 
@@ -34,20 +38,60 @@ class Selection:
         return len(self.indices)
 
 
+def top(scores: tf.Tensor, count: int) -> Selection:
+    """The ``count`` highest scores, in the order of ``highest``."""
+    picks = highest(scores, count)
+    return Selection(picks, tf.gather(scores, picks))
+
+
 def highest(scores: ArrayLike, count: int) -> np.ndarray:
     """Return the positions of the ``count`` highest scores, best first, and ties by position."""
-    scores = np.asarray(scores)
     if count == 0:
         return np.zeros(0, np.int64)
-    last = scores.max() if count == 1 else np.partition(scores, -count)[-count]
-    contenders = np.flatnonzero(scores >= last - TIE * abs(last))
-    contenders = contenders[np.argsort(-scores[contenders])]
-    ranked = scores[contenders]
+    if count == 1:
+        return _first_best(as_tensor(scores)).numpy()[None]
+    contenders, values = (part.numpy() for part in _contenders(as_tensor(scores), int(count)))
+    order = np.argsort(-values)
+    contenders, ranked = contenders[order], values[order]
     level = np.cumsum(np.r_[False, ranked[1:] < ranked[:-1] - TIE * np.abs(ranked[:-1])])
     return contenders[np.lexsort((contenders, level))][:count]
 
 
-def first_best(scores: tf.Tensor, positions: tf.Tensor) -> tf.Tensor:
-    """Return the lowest of ``positions`` whose score ties with the highest, which must not be negative."""
-    tied = scores >= tf.reduce_max(scores) * (1 - TIE)
-    return tf.reduce_min(tf.where(tied, positions, positions.dtype.max))
+@graph
+def _contenders(scores: tf.Tensor, count: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """The positions and values of the scores above the ``count``-th, and of the first ``count`` that tie with it."""
+    last = tf.math.top_k(scores, tf.cast(count, tf.int32)).values[-1]
+    above = scores > tf.where(tf.math.is_finite(last), last + TIE * tf.abs(last), last)
+    contenders = tf.concat([positions(above), positions(~above & (scores >= last - TIE * tf.abs(last)))[:count]], 0)
+    return contenders, tf.gather(scores, contenders)
+
+
+def first_best(scores: tf.Tensor) -> tf.Tensor:
+    """Return the lowest position whose score ties with the highest."""
+    best = tf.reduce_max(scores)
+    return positions(scores >= best - TIE * tf.abs(best))[0]
+
+
+_first_best = graph(first_best)
+
+
+def positions(flags: tf.Tensor) -> tf.Tensor:
+    """Where a vector is true. Positions are int64, since TensorFlow keeps int32 tensors on the host."""
+    return tf.reshape(tf.where(flags), [-1])
+
+
+def replaced(vector: tf.Tensor, points: Points, values: Any) -> tf.Tensor:
+    """A copy with other values at some distinct positions: one value for each, or one for all."""
+    points = tf.convert_to_tensor(points, tf.int64)
+    values = values if tf.is_tensor(values) else tf.fill(tf.shape(points), tf.constant(values, vector.dtype))
+    return tf.tensor_scatter_nd_update(vector, tf.expand_dims(points, 1), values)
+
+
+def without(scores: tf.Tensor, picks: Points) -> tf.Tensor:
+    """The scores with -inf for the points that are picked already."""
+    return replaced(scores, picks, -np.inf)
+
+
+def rounding(operations: int) -> float:
+    """A bound on the relative error of a float32 result that is built from positive numbers by so many operations."""
+    return (operations + 16) * 2.0**-23 + (2.0**-8 if _device.short_products() else 0)

@@ -3,18 +3,16 @@
 This is the only copy of the draws that a sampler keeps. Every intermediate is a chunk or has few columns.
 """
 
-import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
-from tfal._tensorflow import on_cpu, tf
+from tfal import _device
+from tfal._tensorflow import tf
 from tfal.samplers import kernel
-
-MATRIX = tf.TensorSpec([None, None], tf.float64)
-SCALAR = tf.TensorSpec([], tf.float64)
-COUNT = tf.TensorSpec([], tf.int32)
+from tfal.samplers.graphs import graph_per_outputs
+from tfal.samplers.placement import Values
 
 CANCELLATION = 1e-4
 """Values kept by subtraction are recomputed once the highest has fallen to this share of its first value."""
@@ -23,64 +21,40 @@ _CHUNK_ROWS = 8192
 _ALIGNMENT = 64  # bytes, as TensorFlow's kernels require
 
 
-def graph_per_outputs(signature: Callable[[int], list[tf.TensorSpec]]) -> Callable:
-    """Compile a function whose first argument is ``[points, outputs, R]``, once per number of outputs.
-
-    All other sizes stay open in the graph, so a new pool, labelled set or number of draws compiles nothing.
-    """
-
-    def decorate(function: Callable) -> Callable:
-        @functools.cache
-        def compiled(outputs: int) -> Callable:
-            specs = [tf.TensorSpec([None, outputs, None], tf.float64), *signature(outputs)]
-            return tf.function(function, autograph=False).get_concrete_function(*specs)
-
-        @functools.wraps(function)
-        def call(features: tf.Tensor, *arguments: tf.Tensor) -> tf.Tensor:
-            return compiled(features.shape[1])(features, *arguments)
-
-        return call
-
-    return decorate
-
-
-def block_spec(outputs: int) -> tf.TensorSpec:
-    """Describe one ``[outputs, outputs]`` block per point."""
-    return tf.TensorSpec([None, outputs, outputs], tf.float64)
-
-
-def fill(draws: np.ndarray, root: tf.Tensor | None = None) -> tuple[tf.Tensor, tf.Tensor]:
-    """Return Wφ for every point (φ without a ``root`` W), and each point's covariance block."""
+def fill(draws: Values, root: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Return Wφ for every point and a ``root`` W, and each point's covariance block."""
     count, points, outputs = draws.shape
-    features = _allocate(points, outputs, count - 1)
-    blocks = [tf.zeros([0, outputs, outputs], tf.float64)]
-    weights = None if root is None else kernel.centre(tf.transpose(root))
+    features, blocks = allocate(points, outputs, count - 1), [tf.zeros([0, outputs, outputs], tf.float64)]
+    weights = kernel.centre(tf.transpose(root))
     for chunk in kernel.chunks(draws):
-        if weights is None:
-            rows = tf.transpose(kernel.features(draws[:, chunk]))
-        else:
-            rows = tf.matmul(kernel.differences(draws[:, chunk]), weights, transpose_a=True)
+        rows = tf.matmul(kernel.differences(draws[:, chunk]), weights, transpose_a=True)
         rows = tf.reshape(rows, [-1, outputs, count - 1])
         blocks.append(inner(rows, rows))
-        # Concatenating the chunks instead would hold the features twice.
-        tf.raw_ops.InplaceUpdate(x=features, i=np.arange(chunk.start, chunk.stop, dtype=np.int32), v=rows)
+        write(features, chunk.start, rows)
     return features, tf.concat(blocks, 0)
 
 
-def _allocate(*shape: int) -> tf.Tensor:
-    """Return uninitialised float64 memory; on a CPU NumPy's, whose huge pages are far quicker to touch."""
+def allocate(*shape: int, dtype: tf.DType = tf.float64) -> tf.Tensor:
+    """Return uninitialised memory; on a CPU NumPy's, whose huge pages are far quicker to touch."""
     size = math.prod(shape)
-    if size == 0 or not on_cpu():
-        return tf.raw_ops.Empty(shape=shape, dtype=tf.float64)
-    memory = np.empty(size + _ALIGNMENT // 8)
-    start = -memory.ctypes.data % _ALIGNMENT // 8
+    if size == 0 or not _device.current().endswith("CPU:0"):
+        return tf.raw_ops.Empty(shape=shape, dtype=dtype)
+    memory = np.empty(size + _ALIGNMENT // dtype.size, dtype.as_numpy_dtype)
+    start = -memory.ctypes.data % _ALIGNMENT // dtype.size
     return tf.experimental.dlpack.from_dlpack(memory[start : start + size].reshape(shape).__dlpack__())
 
 
-def pieces(points: np.ndarray, outputs: int) -> Iterator[tf.Tensor]:
+def write(memory: tf.Tensor, start: int, rows: tf.Tensor) -> None:
+    """Overwrite rows of what ``allocate`` returned. Concatenating chunks instead would hold them twice."""
+    tf.raw_ops.InplaceUpdate(x=memory, i=tf.cast(tf.range(start, start + len(rows), dtype=tf.int64), tf.int32), v=rows)
+
+
+def pieces(points: tf.Tensor, outputs: int) -> Iterator[tf.Tensor]:
     """Cut a list of points into pieces whose features stay in the processor's cache."""
     step = max(_CHUNK_ROWS // outputs, 1)
-    return (tf.constant(points[start : start + step], tf.int32) for start in range(0, len(points), step))
+    if len(points) <= step:
+        return iter([points])
+    return (points[start : start + step] for start in range(0, len(points), step))
 
 
 def project(features: tf.Tensor, vectors: tf.Tensor) -> tf.Tensor:
@@ -100,8 +74,8 @@ def outer(left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
     return left * (right if right.shape[1] == 1 else tf.linalg.matrix_transpose(right))
 
 
-@graph_per_outputs(lambda _: [tf.TensorSpec([None], tf.int32), MATRIX])
-def blocks_at(features: tf.Tensor, points: tf.Tensor, root: tf.Tensor) -> tf.Tensor:
-    """Return the covariance blocks of some points after multiplying their features by ``root``."""
-    projected = project(tf.gather(features, points), root)
+@graph_per_outputs
+def covariances(features: tf.Tensor, root: tf.Tensor) -> tf.Tensor:
+    """Return each point's covariance block after multiplying its features by ``root``."""
+    projected = project(features, root)
     return inner(projected, projected)

@@ -12,7 +12,7 @@ from tfal.samplers._gpa import greedy
 from tfal.samplers._gpa.bounds import Bounds
 from tfal.samplers.checks import checked_labelled, checked_pool
 from tfal.samplers.posterior import checked_noise
-from tfal.samplers.selection import TIE, Progress, Selection
+from tfal.samplers.selection import TIE, Progress, Selection, without
 from tfal.samplers.store import CANCELLATION
 
 _SHORTLIST_SHARE, _SHORTEST_LIST, _LONGEST_LIST = 0.01, 512, 4096
@@ -37,7 +37,7 @@ def gpa(
     The score is k(x, x) - k(x)ᵀ (K + λI)⁻¹ k(x) (equation 5.10), where k is the draws' sample covariance and
     K runs over the labelled points and the earlier picks. With several outputs it is
     det(B + λI)^(1/outputs) - λ for the point's posterior block B. The picks are those of ``fast_gpa`` and
-    ``fast_batch_gpa``, but memory is one float64 copy of the pool's draws, and time is O(points · S²) for the
+    ``fast_batch_gpa``, but memory is at most one float64 copy of the pool's draws, and time is O(points · S²) for the
     first scores and at worst O(points · S) a pick, usually far less.
 
     Args:
@@ -62,7 +62,7 @@ def gpa(
     if n == 0:
         return Selection(picks, scores)
 
-    bounds = Bounds(draws, known, noise)
+    bounds = Bounds(draws, known, noise, exact=stop_at_quantile is not None)
     least = (stop_at_noise or 0) * noise if stop_at_quantile is None else np.quantile(bounds.upper, stop_at_quantile)
     for new_picks, new_scores in _runs(bounds, int(n), int(min(batch_size, n))):
         wanted = np.logical_and.accumulate(new_scores >= least * (1 - TIE))
@@ -101,39 +101,36 @@ def _runs(bounds: Bounds, n: int, batch_size: int) -> Iterator[tuple[np.ndarray,
         yield picks, scores
 
 
-def _run_on_shortlist(bounds: Bounds, size: int, limit: int, batch_size: int) -> tuple[np.ndarray, ...]:
+def _run_on_shortlist(
+    bounds: Bounds, size: int, limit: int, batch_size: int
+) -> tuple[np.ndarray, np.ndarray, tf.Tensor]:
     """Return the picks, their scores and the scores left on the shortlist."""
     points, floor = bounds.shortlist(size)
     if not len(points):
-        return points, np.zeros(0), np.zeros(0)
-    blocks = bounds.blocks_at(points)
-    floor = max(floor, CANCELLATION * bounds.scores(blocks).max())
-    features = tf.gather(bounds.features, points)
-    run = _pick(bounds, features, blocks, np.zeros(len(points)), floor, limit, batch_size)
-    picks = points[run.picks.numpy()]
+        return np.zeros(0, np.int64), np.zeros(0), tf.zeros([0], tf.float64)
+    features, blocks = bounds.at(points)
+    scores = bounds.scores(blocks)
+    floor = max(floor, CANCELLATION * float(tf.reduce_max(scores)))
+    run = greedy.pick(
+        features, blocks, tf.zeros_like(scores), bounds.root, bounds.noise_variance, floor, limit, batch_size
+    )
+    picks = tf.gather(points, run.picks)
     bounds.note(picks, run.root, run.directions)
-    return picks, run.scores.numpy(), np.delete(bounds.scores(run.blocks), run.picks)
+    return picks.numpy(), run.scores.numpy(), without(bounds.scores(run.blocks), run.picks)
 
 
 def run_on_pool(bounds: Bounds, limit: int, batch_size: int) -> tuple[np.ndarray, np.ndarray]:
     """Return at least one batch of picks and their scores."""
     bounds.update_all()
-    barred = np.minimum(bounds.upper, 0)
-    first_batch = min(batch_size, limit)
-    floor = bounds.trusted
-    if np.count_nonzero(bounds.upper > 2 * floor) < first_batch:
+    barred, first_batch, floor = tf.minimum(bounds.upper, 0), min(batch_size, limit), bounds.trusted
+    if tf.math.count_nonzero(bounds.upper > 2 * floor) < first_batch:
         floor, limit = -np.inf, limit if floor == 0 else first_batch
-    run = _pick(bounds, bounds.features, bounds.blocks, barred, floor, limit, batch_size)
-    bounds.note(run.picks.numpy(), run.root, run.directions)
+    run = greedy.pick(
+        bounds.features, bounds.blocks, barred, bounds.root, bounds.noise_variance, floor, limit, batch_size
+    )
+    bounds.note(run.picks, run.root, run.directions)
     bounds.adopt(run.blocks)
     return run.picks.numpy(), run.scores.numpy()
-
-
-def _pick(
-    bounds: Bounds, features: tf.Tensor, blocks: tf.Tensor, barred: np.ndarray, floor: float, *counts: int
-) -> greedy.Run:
-    reals = (tf.constant(value, tf.float64) for value in (bounds.noise_variance, floor))
-    return greedy.pick(features, blocks, tf.constant(barred), bounds.root, *reals, *map(tf.constant, counts))
 
 
 def _whole_batches(picks: int, batch_size: int, remaining: int) -> int:

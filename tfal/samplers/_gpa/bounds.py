@@ -4,72 +4,92 @@ A posterior variance only falls, so an old score is a valid bound. The choices m
 running time: the picks rest on the bounds being valid, not on their being tight.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from tfal._tensorflow import on_cpu, tf
-from tfal.samplers import posterior, store
-from tfal.samplers.store import CANCELLATION, MATRIX
+from tfal._tensorflow import tf
+from tfal.samplers import kernel, posterior, store
+from tfal.samplers.graphs import graph, graph_per_outputs
+from tfal.samplers.placement import Values, joined, select
+from tfal.samplers.selection import TIE, positions, replaced, rounding, without
+from tfal.samplers.store import CANCELLATION
 
-# Costs are counted in products of one point's features with one vector.
+# Costs are counted in products of one point's features with one vector. Those with "R" are multiplied by the rank.
 _PASS_COST = 5
-_SINGLE_PRECISION_COST = 0.4
+_SINGLE_PRECISION_R, _FROM_DRAWS_R, _STORING_R = 0.5, 1, 3
 _BULK_VECTORS = 24
+_LARGE_POOL_R = 200
+"""A pool counts as large from so many points for each feature."""
+_SAMPLE = 2048
 
 
 class Bounds:
-    """The pool's features, the present posterior, and what is known of each point's score under it.
+    """The present posterior, and what is known of each point's score under it.
+
+    A large pool with one output starts with bounds from one float32 pass over the draws. Its features are stored
+    only if the bounds prove too weak, or if ``exact`` asks for the first scores themselves.
 
     Attributes:
-        features: ``[points, outputs, R]``, scaled so that the posterior before any pick has the root I.
+        features: ``[points, outputs, R]``, scaled so that the posterior had the root I when they were stored; or None.
         root: the posterior after the picks so far.
         upper: ``[points]`` bounds on the scores; -inf for picked points.
         blocks: ``[points, outputs, outputs]`` posterior covariances as of the last ``update_all``.
         trusted: a score in ``blocks`` that falls below this has lost too many digits.
     """
 
-    def __init__(self, draws: np.ndarray, labelled: np.ndarray, noise_variance: float) -> None:
-        self.noise_variance = noise_variance
-        self.features, self.blocks = store.fill(draws, posterior.root(labelled, noise_variance))
-        self.root = tf.eye(len(draws) - 1, dtype=tf.float64)
-        self.upper = self.scores(self.blocks)
-        self.trusted = CANCELLATION * self.upper.max()
-        # A GPU may round float32 products further than the error bound in _estimate allows.
-        single = draws.shape[2] == 1 and on_cpu()
-        self._norms = np.sqrt(self.upper) if single else None
+    def __init__(self, draws: Values, labelled: Values, noise_variance: float, *, exact: bool = False) -> None:
+        (count, points, outputs), self.noise_variance = draws.shape, noise_variance
+        self._draws, self._single = draws, outputs == 1
+        self._large = self._single and points >= _LARGE_POOL_R * (count - 1)
+        self._basis, self.root = posterior.root(labelled, noise_variance), tf.eye(count - 1, dtype=tf.float64)
+        self.features: tf.Tensor = None
+        self.blocks: tf.Tensor = None
         self._pending: list[tf.Tensor] = []
-        self._regret = 0.0
+        self._regret, self.trusted = 0.0, -np.inf
+        self.upper = tf.zeros(points, tf.float64)
+        if exact or not self._large:
+            self.update_all()
+        else:
+            self.upper = self._first = self._estimate_from_draws(draws[:, part] for part in kernel.chunks(draws))
 
-    def scores(self, blocks: tf.Tensor) -> np.ndarray:
+    def scores(self, blocks: tf.Tensor) -> tf.Tensor:
         """Return GPA's score for each covariance block."""
-        return np.array(posterior.equivalent_variance(blocks, self.noise_variance))
+        return posterior.equivalent_variance(blocks, self.noise_variance)
 
-    def blocks_at(self, points: np.ndarray) -> tf.Tensor:
-        """Compute some points' present covariance blocks afresh, in O(R²) each."""
-        pieces = store.pieces(points, self.features.shape[1])
-        return tf.concat([store.blocks_at(self.features, piece, self.root) for piece in pieces], 0)
+    def at(self, points: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Return some points' features, and compute their present covariance blocks afresh, in O(R²) each."""
+        if self.features is None:
+            features = store.fill(select(self._draws, points), self._basis)[0]
+        else:
+            features = tf.gather(self.features, points)
+        return features, store.covariances(features, self.root)
 
-    def shortlist(self, size: int) -> tuple[np.ndarray, float]:
+    def shortlist(self, size: int) -> tuple[tf.Tensor, float]:
         """Return the at most ``size`` points with the highest bounds, and the highest bound of the rest."""
         floor = _kth_highest(self.upper, size + 1)
-        return np.flatnonzero(self.upper > floor), floor
+        return positions(self.upper > floor), floor
 
-    def note(self, picks: np.ndarray, root: tf.Tensor, directions: tf.Tensor) -> None:
+    def note(self, picks: tf.Tensor, root: tf.Tensor, directions: tf.Tensor) -> None:
         """Take note of new picks, and leave the other points' bounds as they are."""
-        self.upper[picks] = -np.inf
-        self.root = root
+        self.upper, self.root = without(self.upper, picks), root
         self._pending.append(directions)
 
     def adopt(self, blocks: tf.Tensor) -> None:
         """Take every point's present covariance block, and so make every bound exact."""
         self.blocks, self._pending, self._regret = blocks, [], 0.0
-        self.upper = np.where(self.upper < 0, -np.inf, self.scores(blocks))
-        if self.upper.max() < self.trusted:
-            self._recompute()
+        self.upper = tf.where(self.upper < 0, self.upper, self.scores(blocks))
+        if tf.reduce_max(self.upper) < self.trusted:
+            self._start_afresh(self._blocks_at(tf.range(len(self.upper), dtype=tf.int64)))
 
     def update_all(self) -> None:
         """Bring every point up to date, by products with the directions of the picks since the last time."""
-        if sum(map(len, self._pending)) >= len(self.root):
-            self._recompute()
+        if self.features is None:
+            self.features, blocks = store.fill(self._draws, self.root @ self._basis)
+            self.root, self._first = tf.eye(len(self.root), dtype=tf.float64), self.scores(blocks)
+            self._start_afresh(blocks)
+        elif sum(map(len, self._pending)) >= len(self.root):
+            self._start_afresh(self._blocks_at(tf.range(len(self.upper), dtype=tf.int64)))
         elif self._pending:
             blocks, directions = self.blocks, tf.concat(self._pending, 0)
             step = min(_BULK_VECTORS, len(self.root) // 4 + 1)
@@ -77,67 +97,102 @@ class Bounds:
                 blocks = _subtract(self.features, blocks, directions[start : start + step])
             self.adopt(blocks)
 
-    def tighten(self, keep: int, recent: np.ndarray) -> bool:
+    def tighten(self, keep: int, recent: tf.Tensor) -> bool:
         """Refresh bounds, highest first, until the ``keep`` highest are tight; ``recent`` scores say how far.
 
         Where that has cost more than bulk updates would have, by the price of catching up, all points are
         updated instead, and the result is true.
         """
-        points, rank = len(self.upper), len(self.root)
-        price = rank * (1 if self._norms is None else _SINGLE_PRECISION_COST)
+        points, rank, stored = len(self.upper), len(self.root), self.features is not None
+        price = rank * (_SINGLE_PRECISION_R if self._single and stored else _FROM_DRAWS_R)
         latest = len(self._pending[-1])
-        catching_up = points * max(min(sum(map(len, self._pending)), rank) - latest, 0)
+        behind = max(min(sum(map(len, self._pending)), rank) - latest, 0) if stored else _STORING_R * rank
         self._regret -= points * (min(latest, rank) + _PASS_COST)
+        if self._large:
+            self.upper = _shrunk(self.upper, self._first, self.root)
 
-        fresh, size = np.zeros(0), 4 * keep
+        fresh, size = recent[:0], 4 * keep
         cutoff = max(_kth_highest(recent, keep), 0.0)
-        stale = np.flatnonzero(self.upper >= cutoff)
+        stale = positions(self.upper >= cutoff)
         while len(stale):
-            if self._regret + price * (len(stale) if len(fresh) else min(size, len(stale))) > catching_up:
+            if self._regret + price * (len(stale) if len(fresh) else min(size, len(stale))) > points * behind:
                 self.update_all()
                 return True
-            values = self.upper[stale]
-            due = values >= _kth_highest(values, size)
-            chosen, stale = stale[due], stale[~due]
-            self.upper[chosen] = np.fmin(self.upper[chosen], self._estimate(chosen))
+            values = tf.gather(self.upper, stale)
+            least = _roughly_kth_highest(values, size)
+            chosen = tf.gather(stale, positions(values >= least))
+            estimates = tf.minimum(tf.gather(self.upper, chosen), self.estimate(chosen))
+            self.upper, fresh = replaced(self.upper, chosen, estimates), tf.concat([fresh, estimates], 0)
             self._regret += price * len(chosen)
-            fresh = np.r_[fresh, self.upper[chosen]]
             cutoff = max(cutoff, _kth_highest(fresh, keep))
-            stale, size = stale[values[~due] >= cutoff], 16 * size
+            stale, size = tf.gather(stale, positions((values < least) & (values >= cutoff))), 16 * size
         self._regret = max(self._regret, 0.0)
         return False
 
-    def _recompute(self) -> None:
+    def estimate(self, points: tf.Tensor) -> tf.Tensor:
+        """Return near-exact upper bounds on the present scores."""
+        if not self._single:
+            return self.scores(self._blocks_at(points))
+        pieces = store.pieces(points, 2)
+        if self.features is None:
+            return self._estimate_from_draws(select(self._draws, piece) for piece in pieces)
+        slack = rounding(len(self.root))
+        return joined([_estimate_stored(self.features, piece, self.root, slack) for piece in pieces])
+
+    def _estimate_from_draws(self, parts: Iterable[Values]) -> tf.Tensor:
+        matrix, slack = tf.transpose(kernel.centre(tf.transpose(self.root @ self._basis))), rounding(len(self.root))
+        return joined([_estimate_columns(kernel.differences(part, tf.float32), matrix, slack) for part in parts])
+
+    def _blocks_at(self, points: tf.Tensor) -> tf.Tensor:
+        return tf.concat([self.at(piece)[1] for piece in store.pieces(points, self._draws.shape[2])], 0)
+
+    def _start_afresh(self, blocks: tf.Tensor) -> None:
         self.trusted = -np.inf
-        self.adopt(self.blocks_at(np.arange(len(self.upper))))
-        self.trusted = CANCELLATION * self.upper.max()
-
-    def _estimate(self, points: np.ndarray) -> np.ndarray:
-        """Return near-exact upper bounds on the present scores.
-
-        In float32, ‖Wz‖ is off by at most (R + 4) ε ‖W‖_F ‖z‖, casts and sums included, unless it underflows.
-        That much is added. Overflow gives inf or NaN, which leave the old bound in place.
-        """
-        if self._norms is None:
-            return self.scores(self.blocks_at(points))
-        root, single = tf.cast(self.root, tf.float32), np.finfo(np.float32)
-        squares = tf.concat([_squares(self.features, piece, root) for piece in store.pieces(points, 1)], 0)
-        slack = (len(root) + 4) * float(single.eps) * np.linalg.norm(self.root)
-        underflow = len(root) * float(single.tiny) ** 0.5
-        return (np.sqrt(squares, dtype=np.float64) + slack * self._norms[points] + underflow) ** 2
+        self.adopt(blocks)
+        self.trusted = CANCELLATION * float(tf.reduce_max(self.upper))
 
 
-def _kth_highest(values: np.ndarray, k: int) -> float:
-    return np.partition(values, -k)[-k] if len(values) >= k else -np.inf
+def _kth_highest(values: tf.Tensor, k: int) -> float:
+    return float(tf.reduce_min(tf.math.top_k(values, k, sorted=False).values)) if len(values) >= k else -np.inf
 
 
-@store.graph_per_outputs(lambda outputs: [store.block_spec(outputs), MATRIX])
+def _roughly_kth_highest(values: tf.Tensor, k: int) -> float:
+    stride = max(k // _SAMPLE, 1)
+    return _kth_highest(values[::stride], k // stride)
+
+
+@graph
+def _shrunk(upper: tf.Tensor, first: tf.Tensor, root: tf.Tensor) -> tf.Tensor:
+    """Once the picks span all directions, every variance ‖Wz‖² has fallen to ‖W‖₂² of its ``first`` value or less."""
+    largest = tf.reduce_max(tf.linalg.eigvalsh(tf.matmul(root, root, transpose_b=True)))
+    return tf.minimum(upper, first * (largest * (1 + TIE)))
+
+
+@graph_per_outputs
 def _subtract(features: tf.Tensor, blocks: tf.Tensor, directions: tf.Tensor) -> tf.Tensor:
     covariances = store.project(features, directions)
     return blocks - store.inner(covariances, covariances)
 
 
-@store.graph_per_outputs(lambda _: [tf.TensorSpec([None], tf.int32), tf.TensorSpec([None, None], tf.float32)])
-def _squares(features: tf.Tensor, points: tf.Tensor, root: tf.Tensor) -> tf.Tensor:
-    projected = store.project(tf.cast(tf.gather(features, points), tf.float32), root)
-    return tf.reduce_sum(tf.square(projected), [1, 2])
+def _upper_bounds(vectors: tf.Tensor, matrix: tf.Tensor, slack: tf.Tensor, axis: int) -> tf.Tensor:
+    """Bounds on ‖Wz‖² for float32 vectors z along ``axis``, and a float64 ``matrix`` W of norm one at most.
+
+    In float32, ‖Wz‖ is off by at most ``slack`` · ‖W‖_F ‖z‖, casts and sums included, unless it underflows. That much
+    is added. Overflow gives an infinite bound.
+    """
+    single = tf.cast(matrix, tf.float32)
+    images = tf.matmul(vectors, single, transpose_b=True) if axis else tf.matmul(single, vectors)
+    after, before = (tf.sqrt(tf.cast(tf.reduce_sum(tf.square(v), axis), tf.float64)) for v in (images, vectors))
+    underflow = tf.cast(tf.shape(matrix)[0], tf.float64) * float(np.finfo(np.float32).tiny) ** 0.5
+    bounds = tf.square(after + slack * tf.norm(matrix) * before + underflow)
+    return tf.where(tf.math.is_nan(bounds), np.float64(np.inf), bounds)
+
+
+@graph
+def _estimate_columns(differences: tf.Tensor, matrix: tf.Tensor, slack: tf.Tensor) -> tf.Tensor:
+    return _upper_bounds(differences, matrix, slack, 0)
+
+
+@graph_per_outputs
+def _estimate_stored(features: tf.Tensor, points: tf.Tensor, root: tf.Tensor, slack: tf.Tensor) -> tf.Tensor:
+    return _upper_bounds(tf.cast(tf.gather(features, points)[:, 0], tf.float32), root, slack, 1)

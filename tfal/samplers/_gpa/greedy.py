@@ -2,12 +2,10 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from tfal._tensorflow import tf
 from tfal.samplers import posterior, store
-from tfal.samplers.selection import TIE, first_best
-from tfal.samplers.store import COUNT, MATRIX, SCALAR
+from tfal.samplers.graphs import graph_per_outputs
+from tfal.samplers.selection import TIE, first_best, without
 
 
 class Run(NamedTuple):
@@ -20,13 +18,7 @@ class Run(NamedTuple):
     blocks: tf.Tensor  # [candidates, outputs, outputs]
 
 
-@store.graph_per_outputs(
-    lambda outputs: [
-        store.block_spec(outputs),
-        tf.TensorSpec([None], tf.float64),
-        *[MATRIX, SCALAR, SCALAR, COUNT, COUNT],
-    ]
-)
+@graph_per_outputs
 def pick(
     features: tf.Tensor,
     blocks: tf.Tensor,
@@ -49,12 +41,14 @@ def pick(
         limit: the most picks to make; it may cut the last batch short.
         batch_size: the number of picks made on one set of scores.
     """
-    positions = tf.range(tf.shape(features)[0])
+    limit, batch_size = tf.cast(limit, tf.int32), tf.cast(batch_size, tf.int32)
     floor *= 1 + 2 * TIE
 
     def unfinished(count: tf.Tensor, ranking: tf.Tensor, *_: tf.Tensor) -> tf.Tensor:
         rest_of_batch = tf.minimum(batch_size - count % batch_size, limit - count)
-        return (count < limit) & (tf.reduce_sum(tf.cast(ranking > floor, tf.int32)) >= rest_of_batch)
+        return (count < limit) & (
+            tf.reduce_sum(tf.cast(ranking > floor, tf.float64)) >= tf.cast(rest_of_batch, tf.float64)
+        )
 
     def step(
         count: tf.Tensor,
@@ -66,9 +60,9 @@ def pick(
         scores: tf.Tensor,
         directions: tf.TensorArray,
     ) -> tuple:
-        best = first_best(ranking, positions)[None]
+        best = first_best(ranking)[None]
         picks, scores = tf.concat([picks, best], 0), tf.concat([scores, tf.gather(ranking, best)], 0)
-        barred = tf.tensor_scatter_nd_update(barred, best[None], tf.constant([-np.inf], tf.float64))
+        barred = without(barred, best)
         for feature in tf.unstack(tf.gather(features, best), axis=1):
             root, direction = posterior.condition(root, feature, noise_variance)
             covariance = store.project(features, direction)
@@ -90,7 +84,7 @@ def pick(
             barred,
             blocks,
             root,
-            tf.zeros([0], tf.int32),
+            tf.zeros([0], tf.int64),
             tf.zeros([0], tf.float64),
             tf.TensorArray(tf.float64, size=0, dynamic_size=True).write(0, root[:1]),
         ),

@@ -1,0 +1,166 @@
+"""LCMD: largest cluster, maximum distance (Holzmüller et al., 2023).
+
+A pass over the pool costs little more for many new centres than for one. So each pass guesses the next picks and
+finds the few points that those could take over. The exact rule then runs on these points alone, until it wants a
+point that was not guessed. The guesses decide only the running time.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tfal._tensorflow import tf
+from tfal.samplers._lcmd.distances import Distances
+from tfal.samplers._variance import mean_variances
+from tfal.samplers.checks import checked_labelled, checked_pool
+from tfal.samplers.graphs import graph
+from tfal.samplers.placement import select
+from tfal.samplers.selection import TIE, Progress, Selection, first_best, highest, positions, replaced, without
+
+_FEWEST_GUESSES, _MOST_GUESSES = 4, 128
+
+
+def lcmd(pool: ArrayLike, n: int, *, labelled: ArrayLike | None = None, progress: Progress | None = None) -> Selection:
+    """Pick the farthest member of the heaviest cluster, make it a centre, and repeat.
+
+    The centres are the labelled points and the earlier picks. Each pool point belongs to its nearest centre
+    by d²(x, x') = k(x, x) + k(x', x') - 2 k(x, x'), summed over outputs, and a cluster weighs the sum of its
+    members' d². The score is the pick's d²; with no centre yet, the pick is the highest k(x, x), which is
+    then its score. Costs O(points · (labelled + n) · S). The picks are those of bmdal_reg's ``lcmd``.
+
+    Args:
+        pool: joint draws, ``[S, points]`` or ``[S, points, outputs]``.
+        n: the number of picks.
+        labelled: the same draws at the labelled points, if there are any.
+        progress: called with each number of picks so far.
+    """
+    draws = checked_pool(pool, n)
+    known = checked_labelled(labelled, draws)
+    if n == 0:
+        return Selection(np.zeros(0), np.zeros(0))
+    picks: list[int] = []
+    scores: list[float] = []
+
+    def note(point: int, score: float) -> None:
+        picks.append(point)
+        scores.append(score)
+        if progress:
+            progress(len(picks))
+
+    if not known.shape[1]:
+        variances = mean_variances(draws)
+        note(first := int(highest(variances, 1)[0]), float(variances[first]) * draws.shape[2])
+        known = select(draws, picks)
+    distances = Distances(draws, known)
+    centres, (nearest, cluster) = distances.features(known), distances.first
+    weights, barred = (
+        tf.math.unsorted_segment_sum(nearest, cluster, len(centres)),
+        without(tf.zeros_like(nearest), picks),
+    )
+    kept, count = 0.5, _FEWEST_GUESSES
+    while len(picks) < n:
+        guesses = _guess(weights, nearest, cluster, barred, kept, min(count, int(n) - len(picks)))
+        new = distances.features_at(guesses)
+        near = positions(replaced(distances.within_reach(new, nearest, cluster, centres), guesses, True))
+        run = _pick(nearest, cluster, weights, guesses, near, distances.exact(new, near))
+        nearest, cluster, weights, kept = run.nearest, run.cluster, run.weights, float(run.kept)
+        chosen = tf.gather(guesses, run.order)
+        centres, barred = tf.concat([centres, tf.gather(new, run.order)], 0), without(barred, chosen)
+        for point, score in zip(chosen.numpy(), run.scores.numpy(), strict=True):
+            note(point, score * distances.unit**2)
+        # With few centres, each guess reaches much of the pool.
+        count = max(min(count // 2 + 3 * len(chosen) // 2, _MOST_GUESSES, len(centres) // 8), _FEWEST_GUESSES)
+    return Selection(np.array(picks), np.array(scores))
+
+
+class _Run(NamedTuple):
+    """Consecutive picks, and the clusters after them."""
+
+    order: tf.Tensor  # [picks], positions among the guesses
+    scores: tf.Tensor  # [picks]
+    nearest: tf.Tensor  # [points], the squared distance to the point's centre
+    cluster: tf.Tensor  # [points], the number of that centre
+    weights: tf.Tensor  # [centres]
+    kept: tf.Tensor  # the mean share of its weight that a pick left to its cluster
+
+
+def _heaviest(weights: tf.Tensor) -> tf.Tensor:
+    """One for each cluster that ties with the heaviest, and zero for the others."""
+    return tf.cast(weights >= tf.reduce_max(weights) * (1 - TIE), tf.float64)
+
+
+@graph
+def _guess(
+    weights: tf.Tensor, nearest: tf.Tensor, cluster: tf.Tensor, barred: tf.Tensor, kept: tf.Tensor, count: tf.Tensor
+) -> tf.Tensor:
+    """The next pick, followed by those that would come if each left its cluster the share ``kept`` of its weight."""
+    first = first_best(nearest * tf.gather(_heaviest(weights), cluster) + barred)
+    count = tf.cast(count, tf.int32)
+    heavy = tf.math.top_k(weights, tf.minimum(count, tf.size(weights))).values
+    least = tf.maximum(heavy[-1], heavy[0] * kept ** tf.cast(count, tf.float64))
+    members = positions(replaced(tf.gather(weights >= least, cluster) & (nearest > 0), first[None], False))
+
+    # Sort by cluster, and within a cluster from the farthest member on.
+    keys = tf.cast(tf.gather(cluster, members), tf.float64)
+    order = tf.math.top_k(tf.gather(nearest, members) / (2 * heavy[0]) - keys, tf.size(members)).indices
+    members, keys = tf.gather(members, order), tf.gather(keys, order)
+    ranks = tf.range(tf.size(keys, tf.int64)) - tf.searchsorted(keys, keys, out_type=tf.int64)
+    priorities = tf.gather(weights, tf.gather(cluster, members)) * kept ** tf.cast(ranks, tf.float64)
+    likeliest = tf.math.top_k(priorities, tf.minimum(count - 1, tf.size(members))).indices
+    return tf.concat([first[None], tf.gather(members, likeliest)], 0)
+
+
+@graph
+def _pick(
+    nearest: tf.Tensor,
+    cluster: tf.Tensor,
+    weights: tf.Tensor,
+    guesses: tf.Tensor,
+    near: tf.Tensor,
+    distances: tf.Tensor,
+) -> _Run:
+    """Pick the first guess, and go on for as long as the rule's choice is one of the guesses.
+
+    Only the points ``near`` can change their cluster. ``distances`` is ``[guesses, near]``.
+    """
+    centres = tf.size(weights, tf.int64)
+    total, others = centres + tf.size(guesses, tf.int64), replaced(nearest, near, 0.0)
+    weight_of_others = tf.math.unsorted_segment_sum(others, cluster, total)
+    farthest_other = tf.nn.relu(tf.math.unsorted_segment_max(others, cluster, total))
+    places = tf.searchsorted(near, guesses, out_type=tf.int64)
+
+    def step(guess: tf.Tensor, run: _Run) -> tuple[tf.Tensor, _Run]:
+        place = tf.gather(places, guess)
+        row, own = replaced(tf.gather(distances, guess[0]), place, 0.0), tf.gather(run.cluster, place)
+        closer = row < run.nearest * (1 - TIE)
+        nearest = tf.where(closer, row, run.nearest)
+        cluster = tf.where(closer, centres + tf.size(run.order, tf.int64), run.cluster)
+        weights = weight_of_others + tf.math.unsorted_segment_sum(nearest, cluster, total)
+        kept = tf.math.divide_no_nan(tf.gather(weights, own), tf.gather(run.weights, own))[0]
+        order, scores = tf.concat([run.order, guess], 0), tf.concat([run.scores, tf.gather(run.nearest, place)], 0)
+
+        heaviest = _heaviest(weights)
+        candidates = nearest * tf.gather(heaviest, cluster)
+        clear = tf.reduce_max(candidates) * (1 - 2 * TIE) > tf.reduce_max(farthest_other * heaviest)
+        following = positions(tf.equal(places, first_best(candidates)) & clear)
+        return following, _Run(order, scores, nearest, cluster, weights, run.kept + kept)
+
+    nothing, vector = tf.zeros([0], tf.float64), tf.TensorShape([None])
+    start = _Run(
+        tf.zeros([0], tf.int64), nothing, tf.gather(nearest, near), tf.gather(cluster, near), weights, np.float64(0)
+    )
+    _, run = tf.while_loop(
+        lambda guess, _: tf.size(guess) > 0,
+        step,
+        (tf.zeros([1], tf.int64), start),
+        (vector, _Run(*[vector] * 5, tf.TensorShape([]))),
+        parallel_iterations=1,
+    )
+    count = tf.size(run.order, tf.int64)
+    return run._replace(
+        nearest=replaced(nearest, near, run.nearest),
+        cluster=replaced(cluster, near, run.cluster),
+        weights=run.weights[: centres + count],
+        kept=run.kept / tf.cast(count, tf.float64),
+    )

@@ -237,7 +237,12 @@ def whole_table(rows: Rows, seed: int, start: None) -> Result:
 def plan_uci(p: Uci, seed: int) -> Iterator[Unit]:
     for dataset in p.datasets:
         yield Unit(
-            "whole-table", whole_table, GalsSplits(dataset, seed + 1), seed, columns={"dataset": dataset}, cost=15
+            "whole-table",
+            partial(whole_table),
+            GalsSplits(dataset, seed + 1),
+            seed,
+            columns={"dataset": dataset},
+            cost=15,
         )
 
 

@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -108,7 +108,7 @@ class Space:
             raise ValueError(f"rows has no column {absent[0]!r}")
         if not len(rows):
             raise ValueError("rows is empty")
-        starts, shares = rows.iloc[np.arange(n) % len(rows)], np.exp(rng.uniform(*np.log(_NEAR_SHARES), n))
+        starts, shares = rows.iloc[np.arange(n) % len(rows)], np.exp(rng.uniform(*np.log(_NEAR_SHARES), size=n))
         return self._frame([f.between(starts, f.at(rng.random(n), rng), shares, rng) for f in self._factors])
 
     def contains(self, rows: pd.DataFrame) -> np.ndarray:
@@ -194,7 +194,11 @@ def _mixture(key: str, given: Any, settings: Mapping[str, Levels | Range]) -> Mi
 
 
 def _number(key: str, value: Any) -> Decimal:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not abs(value) <= _LARGEST:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, numbers.Real)
+        or not -_LARGEST <= cast(float, value) <= _LARGEST
+    ):
         hint = ", without quotation marks or a unit" if isinstance(value, str) else ""
         raise ValueError(f"{key} must be a finite number{hint}, not {value!r}")
     return Decimal(f"{float(value):.15g}")

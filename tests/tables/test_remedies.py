@@ -131,7 +131,7 @@ CASES = {
 @pytest.fixture
 def suggest(tfal, save, monkeypatch):
     """Run ``tfal suggest`` on rows, without training, and return its messages."""
-    monkeypatch.setattr("tfal.tables.suggest.MIN_LABELS", 100)
+    monkeypatch.setattr("tfal.tables.advice.MIN_LABELS", 100)
 
     def run(rows, *options, status=0):
         path = save(rows) if isinstance(rows, list) else rows

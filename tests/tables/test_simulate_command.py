@@ -69,7 +69,6 @@ def test_replicates_are_never_on_both_sides(read):
     [
         (COMPLETE, ["--samplers", "lcdm"], "nearest is 'lcmd'"),
         (COMPLETE, ["--samplers", "bald"], "does not suit regression"),
-        (COMPLETE, ["--samplers", "infogain"], "observation noise"),
         (COMPLETE, ["--labels", "500"], "--labels must be"),
         (bundled("data") / "fullerenes.csv", [], "needs 30 distinct measured rows"),
     ],

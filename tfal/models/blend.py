@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,17 +9,16 @@ import scipy.optimize
 
 from tfal._checks import draw_generator
 from tfal.models import smooth_network
+from tfal.models.blend_output import EVEN, FLEXIBLE, LOGARITHMIC, MEMBERS, NETWORK, TREES, Logarithm, Output
 from tfal.models.compiled_training import DenseNetwork
 from tfal.models.default_model import DefaultModel, NetworkTraining
 from tfal.models.dense import DenseModel
 from tfal.models.dropout import DropoutNet
 from tfal.models.forest import Forest
 from tfal.models.process import Prior, Process, Settings
-from tfal.models.scaling import Array, spread_of
+from tfal.models.scaling import Array
 from tfal.models.smooth_network import SmoothNet
 
-MEMBERS = ("flexible", "even", "logarithmic", "trees", "network")
-FLEXIBLE, EVEN, LOGARITHMIC, TREES, NETWORK = range(len(MEMBERS))
 MANY_SETTINGS = 200
 """From this many distinct labelled rows on, the network takes the place of the even process."""
 PROCESS_SETTINGS = 2000
@@ -29,54 +27,12 @@ _FOLDS = 5
 _TREES, _TREES_A_FOLD = 60, 8
 _PRIOR_ROWS, _LEAST_SHARE = 200, 0.03
 _OPTIMISM = 20
+_DRAW_TOLERANCE = 0.03
+"""With many settings, draws are made in float32 if that errs by less than this share of their spread."""
+_DRAWN_ROWS = 2048
 
 
-@dataclass(frozen=True)
-class _Logarithm:
-    """Evens out a skewed target: the logarithm of the distance from a point one deviation beyond its short end."""
-
-    sign: float
-    origin: float
-    ceiling: float
-
-    @classmethod
-    def of(cls, y: Array) -> "_Logarithm":
-        scale = spread_of(y)
-        sign = 1.0 if np.mean(((y - y.mean()) / scale) ** 3) > -1e-9 else -1.0
-        origin = (sign * y).min() - scale
-        return cls(sign, origin, math.log((sign * y).max() - origin) + 1)
-
-    def apply(self, y: Array) -> Array:
-        return np.log(self.sign * y - self.origin)
-
-    def undo(self, z: Array) -> Array:
-        return self.sign * (np.exp(np.minimum(z, self.ceiling)) + self.origin)
-
-
-@dataclass(frozen=True)
-class _Output:
-    """One output's processes, by their places in ``MEMBERS``."""
-
-    processes: dict[int, Process]
-    logarithm: _Logarithm
-
-    def left_out(self, member: int) -> Array:
-        mean = self.processes[member].left_out()[0]
-        return self.logarithm.undo(mean) if member == LOGARITHMIC else mean
-
-    def mean(self, member: int, u: Array) -> Array:
-        mean = self.processes[member].mean(u)
-        return self.logarithm.undo(mean) if member == LOGARITHMIC else mean
-
-    def uncertain(self, shares: Array) -> list[tuple[float, Process]]:
-        """The processes that give the blend its uncertainty, with weights that add up to one."""
-        if EVEN not in self.processes or not shares[EVEN]:
-            return [(1.0, self.processes[FLEXIBLE])]
-        even = shares[EVEN] / shares[:TREES].sum()
-        return [(1 - even, self.processes[FLEXIBLE]), (even, self.processes[EVEN])]
-
-
-class Blend(DefaultModel[tuple[list[_Output], Forest]]):
+class Blend(DefaultModel[tuple[list[Output], Forest]]):
     """A weighted mean of several predictors, each weighted by its error on held-out labels.
 
     Inputs are an array ``[points, features]`` or a DataFrame. They may have text columns and gaps, and far-out
@@ -136,14 +92,20 @@ class Blend(DefaultModel[tuple[list[_Output], Forest]]):
         """
         if predecessor := self._predecessor():
             return predecessor.draws(x, n_draws, seed=seed)
-        (count, rng), (u, means), outputs = draw_generator(n_draws, seed), self._member_means(x), []
-        for (shares, factor, uncertain), members in zip(self._outputs(), means, strict=True):
-            mean = shares @ members
-            deviations = rng.standard_normal((count, len(MEMBERS))) * np.sqrt(shares) @ (members - mean)
-            for weight, process in uncertain:
-                deviations += math.sqrt(weight) * process.deviations(u, count, rng)
-            outputs.append(mean + math.sqrt(factor) * deviations)
-        return self._shaped(outputs)
+        (count, rng), inputs = draw_generator(n_draws, seed), self._inputs(x)
+        tolerance = _DRAW_TOLERANCE if len(self._settings()[0]) >= MANY_SETTINGS else 0
+        drawers = [
+            output.drawer(shares, factor, count, rng, tolerance)
+            for output, shares, factor in zip(
+                self._fitted[0], self._state["shares"], self._state["factors"], strict=True
+            )
+        ]
+        u, means = self.encoding.in_unit_cube(inputs), self._other_means(inputs)
+        draws = np.empty((len(drawers), count, len(u)))
+        for rows in (slice(start, start + _DRAWN_ROWS) for start in range(0, len(u), _DRAWN_ROWS)):
+            for output, drawer in enumerate(drawers):
+                draws[output, :, rows] = drawer(u[rows], means[output, :, rows])
+        return self._shaped(list(draws))
 
     def noise_variance(self, x: Any) -> Array:
         """The variance of the observation noise, shaped as ``predict`` is. It is the same at every row."""
@@ -167,15 +129,21 @@ class Blend(DefaultModel[tuple[list[_Output], Forest]]):
 
     def _member_means(self, x: Any) -> tuple[Array, Array]:
         """The rows in the unit cube, and the predictions ``[outputs, members, points]`` of the members that count."""
-        (outputs, forest), inputs, shares = self._fitted, self._inputs(x), self._state["shares"]
-        u, means = self.encoding.in_unit_cube(inputs), np.zeros((*shares.shape, len(inputs)))
-        for output, member in np.argwhere(shares[:, :TREES]):
+        outputs, inputs = self._fitted[0], self._inputs(x)
+        u, means = self.encoding.in_unit_cube(inputs), self._other_means(inputs)
+        for output, member in np.argwhere(self._state["shares"][:, :TREES]):
             means[output, member] = outputs[output].mean(member, u)
+        return u, means
+
+    def _other_means(self, inputs: Array) -> Array:
+        """The same array, with only the trees and the network filled in."""
+        forest, shares = self._fitted[1], self._state["shares"]
+        means = np.zeros((*shares.shape, len(inputs)))
         if shares[:, TREES].any():
             means[:, TREES] = forest.predict(inputs).T
         if shares[:, NETWORK].any():
             means[:, NETWORK] = self._stored_network(self._new_network).precise(inputs).T
-        return u, means
+        return means
 
     def _new_predecessor(self) -> DenseModel:
         return DropoutNet(seed=self._config["seed"], learning_rate=3e-3, decay=True, steps=4000)
@@ -192,18 +160,18 @@ class Blend(DefaultModel[tuple[list[_Output], Forest]]):
         problems = []
         for y in self._label_columns():
             plain, logarithms = (
-                Settings.of(u, v, setting).first(PROCESS_SETTINGS) for v in (y, _Logarithm.of(y).apply(y))
+                Settings.of(u, v, setting).first(PROCESS_SETTINGS) for v in (y, Logarithm.of(y).apply(y))
             )
             members = {FLEXIBLE: (flexible, plain), LOGARITHMIC: (flexible, logarithms)}
             problems.append(members | ({EVEN: (even, plain)} if len(u) < MANY_SETTINGS else {}))
         return problems
 
-    def _rebuild(self) -> tuple[list[_Output], Forest]:
+    def _rebuild(self) -> tuple[list[Output], Forest]:
         columns, outputs = self._label_columns(), []
         for problems, vectors, y in zip(self._process_problems(), self._state["parameters"], columns, strict=True):
             members = zip(problems.items(), vectors, strict=True)
             processes = {member: Process(prior, vector, data) for (member, (prior, data)), vector in members}
-            outputs.append(_Output(processes, _Logarithm.of(y)))
+            outputs.append(Output(processes, Logarithm.of(y)))
         return outputs, Forest(self._state["x"], columns.T, _TREES, self._config["seed"])
 
     def _train(self, training: NetworkTraining) -> None:

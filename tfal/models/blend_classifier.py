@@ -1,6 +1,7 @@
 """The default classifier: the mean of a dropout network and extra trees."""
 
 import math
+import warnings
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -107,7 +108,10 @@ class BlendClassifier(DefaultModel[ExtraTreesClassifier]):
     def _forest(self, count: int, rows: slice | NDArray[np.bool_]) -> ExtraTreesClassifier:
         x, y = self._state["x"][rows], self._state["y"][rows]
         leaf = math.ceil(len(y) * len(self.classes) / _MOST_NUMBERS_A_TREE)
-        return ExtraTreesClassifier(count, min_samples_leaf=leaf, random_state=self._config["seed"] % 2**32).fit(x, y)
+        forest = ExtraTreesClassifier(count, min_samples_leaf=leaf, random_state=self._config["seed"] % 2**32)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The number of unique classes")  # A few labels often have many classes.
+            return forest.fit(x, y)
 
     def _train(self, training: NetworkTraining) -> None:
         self._state["exponent"] = np.array(self._calibrating_exponent())

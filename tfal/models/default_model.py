@@ -124,6 +124,7 @@ class DefaultModel(TableModel[Fitted]):
             training.callback(done)
 
         given = {name: value for name in ("epochs", "batch_size") if (value := getattr(training, name)) is not None}
-        watch: dict[str, Any] = {"callback": report, "callback_every": training.callback_every}
-        network.fit(self._state["x"], y, **defaults | given, **watch if training.callback else {})
+        watch = {"callback": report, "callback_every": training.callback_every} if training.callback else {}
+        options: dict[str, Any] = defaults | given | watch
+        network.fit(self._state["x"], y, **options)
         self._store_network(network)

@@ -63,7 +63,8 @@ class GaussianProcess(TableModel[list[Process]]):
         One seed gives the same functions on any ``x``.
         """
         (count, rng), processes, u = draw_generator(n_draws, seed), self._fitted, self._in_cube(x)
-        return self._shaped([process.mean(u) + process.deviations(u, count, rng) for process in processes])
+        drawn = [process.functions(count, rng)(u) for process in processes]
+        return self._shaped([values[0] + values[1:] for values in drawn])
 
     def noise_variance(self, x: Any) -> Array:
         """The variance of the observation noise, shaped as ``predict`` is. It is the same at every row."""

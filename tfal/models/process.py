@@ -14,16 +14,16 @@ import numpy as np
 import scipy.linalg
 import scipy.optimize
 import scipy.special
-import scipy.stats
 from numpy.typing import NDArray
 
 from tfal._tensorflow import tf
 from tfal.models._keras import tfp
+from tfal.models.process_draws import FREQUENCIES, PriorDraws, SingleFunctions
 from tfal.models.scaling import Array, spread_of
 
 FITTED_SETTINGS = 500
 """The hyperparameters are fitted to at most this many settings, so that their cost is bounded."""
-_FREQUENCIES = 512
+_TRIAL_SETTINGS = 64
 _CHUNK_NUMBERS = 2**17
 _JITTER = 1e-10
 
@@ -58,10 +58,12 @@ class Settings(NamedTuple):
         """``setting`` gives each label's row of ``u``."""
         counts = np.bincount(setting)
         means = np.bincount(setting, y) / counts
-        return cls(u, means, counts, np.bincount(setting, (y - means[setting]) ** 2))
+        return cls(u, means, counts, np.bincount(setting, (y - means[setting]) ** 2).astype(float))
 
     def first(self, count: int) -> Self:
-        return self._make(part[:count] for part in self)
+        return self._replace(
+            u=self.u[:count], y=self.y[:count], counts=self.counts[:count], scatter=self.scatter[:count]
+        )
 
 
 class Parameters(NamedTuple):
@@ -187,29 +189,42 @@ class Process:
         precision = _inverse(self._factor).diagonal()
         return self._shift + self._scale * (self._data.y - self._alpha / precision), self._scale**2 / precision
 
-    def deviations(self, u: Array, count: int, rng: np.random.Generator) -> Array:
-        """``[count, points]``: functions drawn from the posterior, less its mean (Wilson et al., 2020).
+    def functions(self, count: int, rng: np.random.Generator, tolerance: float = 0) -> Callable[[Array], Array]:
+        """A function that gives ``[1 + count, points]``: the mean, and then ``count`` deviations from it.
 
-        Each is g(u) - k(u, U) (K + λI)⁻¹ (g(U) + ε), for a function g from the prior and noise ε at the labels.
+        Each deviation is g(u) - k(u, U) (K + λI)⁻¹ (g(U) + ε), for a function g from the prior and noise ε at the labels
+        (Wilson et al., 2020). The arithmetic is float32 if that errs by less than ``tolerance`` times the posterior's
+        standard deviation at some of the labels. The choice thus does not depend on where the function is used.
         """
-        frequencies, amplitudes = _spectrum(self._z.shape[1], rng)
-        wave_weights = np.tile(amplitudes, 2)[:, None] * rng.standard_normal((2 * _FREQUENCIES, count))
-        slopes, levels = rng.standard_normal((self._z.shape[1], count)), rng.standard_normal(count)
-
-        def from_prior(z: Array) -> Array:
-            phases = z @ frequencies
-            waves = np.hstack([np.cos(phases), np.sin(phases)]) @ wave_weights
-            return math.sqrt(self._signal) * waves + math.sqrt(self._trend) * z @ slopes + levels
-
+        prior = PriorDraws.of(self._z.shape[1], count, self._signal, self._trend, rng)
         noise = np.sqrt(self._noises)[:, None] * rng.standard_normal((len(self._z), count))
-        update = scipy.linalg.cho_solve((self._factor, True), from_prior(self._z) + noise)
-        return self._scale * np.vstack([from_prior(z) - self._to_labelled(z) @ update for z in self._chunks(u)]).T
+        update = scipy.linalg.cho_solve((self._factor, True), prior.at(self._z) + noise)
+        weights = np.c_[self._alpha, -update]
+
+        def in_double(z: Array) -> Array:
+            return self._to_labelled(z) @ weights + np.pad(prior.at(z), [(0, 0), (1, 0)])
+
+        evaluate, trial = in_double, self._z[:_TRIAL_SETTINGS]
+        if tolerance:
+            in_single = SingleFunctions(self._z, self._signal, self._trend, weights, prior)
+            spread = np.sqrt(np.median(self.variance(self._data.u[:_TRIAL_SETTINGS]))) / self._scale
+            evaluate = (
+                in_single if np.abs(in_single(trial) - in_double(trial)).max() < tolerance * spread else in_double
+            )
+
+        def in_units(u: Array) -> Array:
+            values = np.concatenate([evaluate(z).T for z in self._chunks(u)], axis=1, dtype=np.float64)
+            values *= self._scale
+            values[0] += self._shift
+            return values
+
+        return in_units
 
     def _to_labelled(self, z: Array) -> Array:
         return self._signal * _matern(z, self._z) + (self._trend * z) @ self._z.T + 1
 
     def _chunks(self, u: Array) -> Iterator[Array]:
-        step = max(_CHUNK_NUMBERS // max(len(self._z), _FREQUENCIES), 64)
+        step = max(_CHUNK_NUMBERS // max(len(self._z), FREQUENCIES), 64)
         return (self._prior.coordinates(part, self._parameters) for part in np.split(u, range(step, len(u), step)))
 
 
@@ -222,16 +237,3 @@ def _inverse(factor: Array) -> Array:
     """K⁻¹ from the lower Cholesky factor of K."""
     lower = scipy.linalg.lapack.dpotri(factor, lower=True)[0]
     return lower + np.tril(lower, -1).T
-
-
-def _spectrum(inputs: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Frequencies ``[inputs, count]`` and amplitudes of waves whose random sum has the Matérn 5/2 covariance.
-
-    A frequency is a normal vector over √g, with g ~ Gamma(5/2, rate 5/2). Between nearly noiseless labels, all the
-    variance that is left comes from the rare fast waves. So g is taken from Gamma(1/4, rate 1/4), which has far more
-    of those, and each wave is weighted by the ratio of the two densities. Sobol points spread the frequencies evenly.
-    """
-    uniform = scipy.stats.qmc.Sobol(inputs + 1, seed=rng).random(_FREQUENCIES).T.clip(1e-6, 1 - 1e-6)
-    g = scipy.special.gammaincinv(0.25, uniform[0]) / 0.25
-    weights = (g * np.exp(-g)) ** (2.5 - 0.25)
-    return scipy.special.ndtri(uniform[1:]) / np.sqrt(g), np.sqrt(weights / weights.sum())

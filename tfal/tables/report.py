@@ -163,6 +163,8 @@ def _accuracy(problem: Problem, validation: Validation) -> Iterator[Block]:
         error, baseline = validation.error[i], validation.baseline[i]
         if validation.useless[i]:
             yield Block(f"The model predicts {name} no better than a constant. Do not rely on it yet.", warning=True)
+        elif validation.error[i] >= validation.baseline[i]:
+            yield Block("That neither confirms the model nor rules it out: it takes more runs to tell.", warning=True)
         if problem.targets.classes:
             text = f"It got {error:.0%} of the classes wrong. Always guessing the commonest gets {baseline:.0%} wrong."
             yield Block(text, _picture(figures.confusion(validation, problem.targets.classes)))
@@ -205,7 +207,10 @@ def _effects(problem: Problem, advice: Advice, seed: int) -> Iterator[Block]:
 def _learning(problem: Problem, validations: Sequence[Validation]) -> Iterator[Block]:
     for i, name in enumerate(problem.targets.names):
         label = "Wrong classes (%)" if problem.targets.classes else f"RMSE of {_label(problem, i)}"
-        yield Block(whether_labels_pay(*validations[-2:], i, name), _picture(figures.learning(validations, i, label)))
+        yield Block(
+            whether_labels_pay(validations[-2], validations[-1], i, name),
+            _picture(figures.learning(validations, i, label)),
+        )
     if problem.goals.seeking:
         yield Block("This is about the model's accuracy. A better run can still be found once that has levelled off.")
 

@@ -24,7 +24,7 @@ def save_model(path: Path, problem: Problem, model: Any, seed: int) -> None:
     if targets.classes:  # The command numbers the classes, and the saved model names them.
         state, model = model.get_state(), type(model)(**model.get_config() | {"classes": targets.classes})
         model.set_state(state)
-        labels = labels.map(lambda number: targets.classes[int(number)])  # type: ignore[index]
+        labels = labels.map(lambda number: model.classes[int(number)])
     learner = ActiveLearner(model, problem.inputs.iloc[problem.measured], seed=seed)
     learner.tell(range(len(labels)), labels.squeeze("columns"), trained=True)
     learner.save(path)
@@ -35,7 +35,8 @@ def predict(model_file: Path, request: Request, output: Path | None) -> None:
     assert request.table
     check_destinations([output] if output else [], [model_file, request.table])
     learner = ActiveLearner.load(model_file)
-    model, targets = learner.model, learner.target_names or ["target"]
+    model: Any = learner.model
+    targets = learner.target_names or ["target"]
     if not hasattr(model, "succeeds") or "encoding" not in model.get_state() or not model.encoding.names:
         raise ValueError(f"{model_file} holds no default model with named columns: save one with suggest --save-model")
     names = model.encoding.names

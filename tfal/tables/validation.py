@@ -9,6 +9,7 @@ from tqdm import tqdm
 from tfal.tables.problem import Problem
 
 FOLDS = 5
+_ROWS_TO_JUDGE = 45
 _ENOUGH_ROWS = 100
 """No further fold is trained once this many rows have been held out."""
 
@@ -41,13 +42,12 @@ class Validation:
 
     @property
     def useless(self) -> np.ndarray:
-        """For each target, whether nothing shows that the model is better than the constant.
+        """For each target, whether the model has been shown to be no better than the constant.
 
-        Rows that were chosen to teach the model are the hardest to predict from each other, so a working model can
-        lose to the constant on them. It then still tends to err on the right side of the constant.
+        Rows that were chosen to teach the model are the hardest to predict from each other. While they are few, a
+        working model can lose to the constant on them.
         """
-        right_side = ((self.predicted - self.constant) * (self.truth - self.constant)).sum(axis=0) > 0
-        return (self.error >= self.baseline) & (self.classes | ~right_side)
+        return (self.error >= self.baseline) & (len(self.truth) >= _ROWS_TO_JUDGE)
 
     def _summary(self, prediction: np.ndarray) -> np.ndarray:
         return self.losses(prediction).mean(axis=0) ** (1 if self.classes else 0.5)
@@ -75,7 +75,7 @@ def cross_validate(problem: Problem, seed: int, share: float = 1.0) -> Validatio
             predicted, std = (np.reshape(part, (len(test), -1)) for part in model.predict(held_out, return_std=True))
             constant = targets.values[rows].mean(axis=0)
         else:
-            predicted, std = model.predict(held_out).argmax(axis=1)[:, None], np.nan
+            predicted, std = model.predict(held_out).argmax(axis=1)[:, None], np.full(1, np.nan)
             # Over all labels: a fold's own commonest class tends to be the one that it did not hold out.
             constant = np.bincount(targets.labels(measured)).argmax()
         parts.append(np.array(np.broadcast_arrays(targets.values[measured[test]], predicted, std, constant)))

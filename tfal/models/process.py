@@ -192,9 +192,9 @@ class Process:
     def functions(self, count: int, rng: np.random.Generator, tolerance: float = 0) -> Callable[[Array], Array]:
         """A function that gives ``[1 + count, points]``: the mean, and then ``count`` deviations from it.
 
-        Each deviation is g(u) - k(u, U) (K + λI)⁻¹ (g(U) + ε), for a function g from the prior and noise ε at the labels
-        (Wilson et al., 2020). The arithmetic is float32 if that errs by less than ``tolerance`` times the posterior's
-        standard deviation at some of the labels. The choice thus does not depend on where the function is used.
+        Each deviation is g(u) - k(u, U) (K + λI)⁻¹ (g(U) + ε), for a function g from the prior and noise ε at the
+        labels (Wilson et al., 2020). The arithmetic is float32 if that errs by less than ``tolerance`` times the
+        posterior's standard deviation. This is tried at some of the labels, so the choice is the same for any points.
         """
         prior = PriorDraws.of(self._z.shape[1], count, self._signal, self._trend, rng)
         noise = np.sqrt(self._noises)[:, None] * rng.standard_normal((len(self._z), count))

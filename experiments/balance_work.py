@@ -4,6 +4,7 @@ import functools
 import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -70,7 +71,10 @@ class PretrainedImageRows(ImageRows):
 
     def check(self) -> None:
         super().check()
-        image_files.vgg16_weights()
+        self.files()
+
+    def files(self) -> dict[str, Path]:
+        return {image_files.VGG16: image_files.vgg16_weights()}
 
 
 @dataclass(frozen=True)

@@ -124,14 +124,15 @@ class GalsSplits(Problem):
 
     def whole(self) -> Sequence[NDArray[Any]]:
         values = tables.load(self.name).to_numpy(float)
-        return values[:, :-1], values[:, -1]
+        return values[:, :-1], values[:, -1], np.array(tables.test_rows(self.name))
 
     def check(self) -> None:
-        if (count := len(tables.test_rows(self.name))) < self.splits:
+        if (count := len(self.whole()[2])) < self.splits:
             raise ValueError(f"{self.name} has {count} published splits, so seeds must be at most {count}")
 
     def rows(self, seed: int) -> Rows:
-        (x, y), test = self.whole(), tables.test_rows(self.name)[seed]
+        x, y, splits = self.whole()
+        test = splits[seed]
         return Rows(np.delete(x, test, axis=0), np.delete(y, test), x[test], y[test])
 
 

@@ -184,9 +184,11 @@ class Rule:
 
 
 def _fits_in_memory(draws: Draws, rows: int) -> bool:
-    """Whether the draws of so many rows fit, with the copy of them that the samplers for regression keep."""
+    """Whether the draws of so many rows fit on the host and the device, with the copy that some samplers keep."""
+    from tfal import _device
+
     copies = 2 if draws.model.task == "regression" else 1
-    room = (_memory.free_bytes() - _SPARE_BYTES) / copies
+    room = (min(_memory.free_bytes(), _device.free_bytes()) - _SPARE_BYTES) / copies
     return rows <= draws.rows_within(max(room, _PART_BYTES))
 
 

@@ -21,7 +21,7 @@ import tfal
 from tfal._files import bundled
 from tfal.cli import main
 from tfal.experiments.balance_example import Thresholds
-from tfal.reproduce import environment, items
+from tfal.reproduce import cluster, environment, items, worker
 
 TINY = ["fig-6.9", "--seeds=2", "--set=hidden=8", "--set=epochs=60", "--set=rounds=3", "--set=pool=2000"]
 UNITS = 10
@@ -139,7 +139,7 @@ def alive(process):
     return False
 
 
-def test_a_cluster_without_a_shared_disk_survives_a_killed_worker(local, tmp_path):
+def test_a_cluster_without_a_shared_disk_survives_a_killed_worker_and_names_a_lost_scheduler(local, tmp_path):
     distributed = pytest.importorskip("distributed", reason="needs the dask extra")
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -149,26 +149,46 @@ def test_a_cluster_without_a_shared_disk_survives_a_killed_worker(local, tmp_pat
     elsewhere = tmp_path / "cluster"
     elsewhere.mkdir()
     commands = [["scheduler", f"--port={port}"], *[["worker", address, "--nthreads=1", "--no-nanny"]] * 2]
-    cluster = [subprocess.Popen([*dask, *c, *common], cwd=elsewhere, stderr=subprocess.DEVNULL) for c in commands]
+    servers = [subprocess.Popen([*dask, *c, *common], cwd=elsewhere, stderr=subprocess.DEVNULL) for c in commands]
+
+    def start(out):
+        return subprocess.Popen(command(tmp_path / out, f"--scheduler={address}"), stderr=subprocess.PIPE, text=True)
+
     try:
         with distributed.Client(address, timeout=120) as client:
             client.wait_for_workers(2, timeout=120)
-            run = subprocess.Popen(
-                command(tmp_path / "out", f"--scheduler={address}"), stderr=subprocess.PIPE, text=True
-            )
-            pids = client.run(os.getpid)
-            victim = next(worker for worker, pid in pids.items() if pid == cluster[1].pid)
+            run, pids = start("out"), client.run(os.getpid)
+            victim = next(name for name, pid in pids.items() if pid == servers[1].pid)
             wait_until(lambda: run.poll() is not None or (finished(tmp_path / "out") and client.processing()[victim]))
-            cluster[1].kill()
+            tasks = client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.tasks))
+            servers[1].kill()
             assert finished(tmp_path / "out") < UNITS
         assert "2 workers of a Dask cluster" in run.communicate(timeout=300)[1]
+        cut_off = start("cut")
+        wait_until(lambda: cut_off.poll() is not None or finished(tmp_path / "cut"))
+        servers[0].kill()
+        said = cut_off.communicate(timeout=300)[1]
     finally:
-        for process in cluster:
+        for process in servers:
             process.kill()
             process.wait()
-    assert run.returncode == 0
+    assert (run.returncode, cut_off.returncode) == (0, 2)
+    assert sum(key.startswith("data-") for key in tasks) == 1 < len(tasks)
     assert numbers(tmp_path / "out") == numbers(local[0])
     assert not list(elsewhere.rglob("*.npz"))
+    assert "repeat the command to continue" in said
+    assert "Traceback" not in said
+
+
+def test_a_worker_keeps_the_files_that_it_is_sent_and_reads_no_data_set(tmp_path, monkeypatch):
+    monkeypatch.setenv("TFAL_CACHE", str(tmp_path))
+    monkeypatch.setattr(worker, "prepare", lambda *_, **__: None)
+    monkeypatch.setattr(worker, "execute", lambda device, function, rows, seed, start: rows)
+    data = items.catalogue()["fig-6.9"].at("quick", {}).units[0].data
+    contents, expected = (data.whole(), {"weights/file.h5": b"weights"}), data.rows(3)
+    monkeypatch.setattr(type(data), "whole", None)
+    assert (cluster._execute("cpu", None, data, 3, None, contents).x == expected.x).all()
+    assert (tmp_path / "weights/file.h5").read_bytes() == b"weights"
 
 
 def test_a_failing_unit_is_named_and_the_rest_is_finished(tmp_path, capsys):

@@ -28,7 +28,7 @@ POOLS = {
 @pytest.fixture(params=[0, 10**6], ids=["as a large pool", "as a small pool"])
 def short_lists(monkeypatch, request):
     """Make small pools go through many shortlists."""
-    monkeypatch.setattr(bounds, "_LARGE_POOL_R", request.param)
+    monkeypatch.setattr(bounds, "_LARGE_POOL", request.param)
     monkeypatch.setattr(_gpa, "_SHORTEST_LIST", 16)
 
 
@@ -67,14 +67,12 @@ def test_lazy_and_dense_agree_among_duplicates(draws, distinct, batch_size, seed
 
 @pytest.mark.parametrize("unit", [1e-25, 1.0, 1e25])
 @pytest.mark.parametrize("noise", [0.1, 1e-12])
-@pytest.mark.parametrize("stored", [False, True])
-def test_single_precision_estimates_never_undercut_a_score(unit, noise, stored):
+def test_a_sketch_never_undercuts_a_score(unit, noise):
     pool = (normal(0, 30, 5) @ normal(1, 5, 6000))[:, :, None] * unit
-    known = bounds.Bounds(pool, pool[:, : 0 if stored else 4], noise * unit**2)
-    if stored:
-        _gpa.run_on_pool(known, 5, 1)
-    points = tf.range(6000, dtype=tf.int64)
-    assert (known.features is not None) == stored
+    known, points = bounds.Bounds(pool, pool[:, :3], noise * unit**2), tf.range(6000, dtype=tf.int64)
+    assert np.all(known.upper >= known.scores(known.at(points)[1]))
+    known.root = tf.constant(np.linalg.qr(normal(2, 29, 29))[0] * np.logspace(0, -3, 29))
+    assert known.features is None
     assert np.all(known.estimate(points) >= known.scores(known.at(points)[1]))
 
 

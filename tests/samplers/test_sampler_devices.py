@@ -1,4 +1,4 @@
-"""The samplers' operations have GPU kernels, and new sizes compile nothing."""
+"""The samplers keep their data on the device, their operations have GPU kernels, and new sizes compile nothing."""
 
 import json
 import subprocess
@@ -6,9 +6,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from tensorflow.python.framework import kernels
+from tensorflow.python.framework import kernels, op_def_registry
 
 from tfal._tensorflow import tf
+from tfal.sampler_table import SAMPLERS
 
 
 @pytest.fixture(scope="module")
@@ -17,26 +18,40 @@ def report():
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout)
 
 
-def has_gpu_kernel(operation, dtype):
-    wanted = tf.as_dtype(dtype).as_datatype_enum
+def runs_on_a_gpu(operation, types, ends):
+    """Whether a GPU kernel takes these types, and has neither its first input nor its first output on the host."""
+    definition, types = op_def_registry.get(operation), dict(types)
+    sides = zip((definition.input_arg, definition.output_arg), ends, strict=True)
+    data = {arguments[0].name for arguments, holds_data in sides if holds_data}
     return any(
         kernel.device_type in ("GPU", "DEFAULT")
-        and all(
-            wanted in constraint.allowed_values.list.type
-            for constraint in kernel.constraint
-            if constraint.name in ("T", "dtype", "Tparams", "element_dtype", "DstT")
-        )
+        and not data & set(kernel.host_memory_arg)
+        and all(types[rule.name] in rule.allowed_values.list.type for rule in kernel.constraint if rule.name in types)
         for kernel in kernels.get_registered_kernels_for_op(operation).kernel
     )
 
 
 @pytest.mark.skipif(not tf.test.is_built_with_cuda(), reason="this TensorFlow build registers no GPU kernels")
-def test_every_floating_point_operation_has_a_gpu_kernel(report):
-    assert not has_gpu_kernel("MatrixSquareRoot", "float64")
+def test_every_operation_on_data_has_a_gpu_kernel(report):
+    assert not runs_on_a_gpu("MatrixSquareRoot", {"T": tf.float64.as_datatype_enum}, (True, True))
+    assert not runs_on_a_gpu("Sum", {"T": tf.int32.as_datatype_enum}, (True, False))
     # A call to a compiled graph is listed under the graph's name, and its contents one by one.
-    operations = [pair for pair in report["operations"] if "__inference" not in pair[0]]
-    assert {"MatMul", "Cholesky", "MatrixTriangularSolve"} <= {name for name, _ in operations}
-    assert [pair for pair in operations if not has_gpu_kernel(*pair)] == []
+    operations = [each for each in report["operations"] if "__inference" not in each[0]]
+    assert {"MatMul", "Cholesky", "Where", "UnsortedSegmentSum", "Softmax"} <= {name for name, *_ in operations}
+    assert [each for each in operations if not runs_on_a_gpu(*each)] == []
+
+
+@pytest.mark.parametrize("name", SAMPLERS)
+def test_a_pick_moves_a_bounded_number_of_values_and_the_draws_never_move(report, name):
+    """The pool has 8 draws. Some samplers send one random number, or one position, for each point."""
+    (points, for_two), (_, for_22) = report["moved"][name]
+    assert for_two < 3 * points
+    assert (for_22 - for_two) / 20 < 250 < points / 3
+    assert report["control"]["moved"] == [500, 1000]
+
+
+def test_tensors_are_used_on_their_own_device(report):
+    assert [name.rpartition("/")[2] for name in report["devices"]] == ["device:CPU:1"]
 
 
 def test_new_sizes_compile_nothing(report):

@@ -36,6 +36,14 @@ def find(name: str) -> Path | None:
     return next((path for folder in folders if folder and (path := Path(folder, name)).is_file()), None)
 
 
+def keep(name: str, content: bytes) -> None:
+    """Put a file that another machine has downloaded into the cache, unless it is at hand."""
+    if not find(name):
+        (cache() / name).parent.mkdir(parents=True, exist_ok=True)
+        with atomic(cache() / name) as draft:
+            draft.write_bytes(content)
+
+
 def package_folder(package: str) -> Path | None:
     """Where a package that ships data is installed, without importing it."""
     spec = importlib.util.find_spec(package)

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tfal import _device
 from tfal._tensorflow import tf
 from tfal.models._keras import keras
 
@@ -31,10 +32,14 @@ class SharedNetwork:
         self._lock = threading.RLock()
 
     @classmethod
-    @functools.lru_cache(maxsize=32)
     def of(cls, build: Callable[..., keras.Model], *architecture: object, **options: object) -> Any:
-        """An instance around the network ``build(*architecture, **options)``, made once for equal arguments."""
-        with tf.init_scope():
+        """An instance around the network ``build(*architecture, **options)``, made once for each device."""
+        return cls._on(_device.current(), build, *architecture, **options)
+
+    @classmethod
+    @functools.lru_cache(maxsize=32)
+    def _on(cls, device: str, build: Callable[..., keras.Model], *architecture: object, **options: object) -> Any:
+        with tf.init_scope(), tf.device(device):
             return cls(build(*architecture, **options))
 
     @contextlib.contextmanager

@@ -100,7 +100,7 @@ class Blend(DefaultModel[tuple[list[Output], Forest]]):
                 self._fitted[0], self._state["shares"], self._state["factors"], strict=True
             )
         ]
-        u, means = self.encoding.in_unit_cube(inputs), self._other_means(inputs)
+        u, means = self.encoding.in_unit_cube(inputs), self._other_means(inputs, precise=False)
         draws = np.empty((len(drawers), count, len(u)))
         for rows in (slice(start, start + _DRAWN_ROWS) for start in range(0, len(u), _DRAWN_ROWS)):
             for output, drawer in enumerate(drawers):
@@ -135,14 +135,15 @@ class Blend(DefaultModel[tuple[list[Output], Forest]]):
             means[output, member] = outputs[output].mean(member, u)
         return u, means
 
-    def _other_means(self, inputs: Array) -> Array:
+    def _other_means(self, inputs: Array, *, precise: bool = True) -> Array:
         """The same array, with only the trees and the network filled in."""
         forest, shares = self._fitted[1], self._state["shares"]
         means = np.zeros((*shares.shape, len(inputs)))
         if shares[:, TREES].any():
             means[:, TREES] = forest.predict(inputs).T
         if shares[:, NETWORK].any():
-            means[:, NETWORK] = self._stored_network(self._new_network).precise(inputs).T
+            network = self._stored_network(self._new_network)
+            means[:, NETWORK] = (network.precise if precise else network.predict)(inputs).T
         return means
 
     def _new_predecessor(self) -> DenseModel:

@@ -24,7 +24,7 @@ from tfal.models.scaling import Array, spread_of
 FITTED_SETTINGS = 500
 """The hyperparameters are fitted to at most this many settings, so that their cost is bounded."""
 _TRIAL_SETTINGS = 64
-_CHUNK_NUMBERS = 2**17
+_CHUNK_NUMBERS = 2**18
 _JITTER = 1e-10
 
 
@@ -225,7 +225,8 @@ class Process:
 
     def _chunks(self, u: Array) -> Iterator[Array]:
         step = max(_CHUNK_NUMBERS // max(len(self._z), FREQUENCIES), 64)
-        return (self._prior.coordinates(part, self._parameters) for part in np.split(u, range(step, len(u), step)))
+        z = self._prior.coordinates(u, self._parameters)
+        return (z[start : start + step] for start in range(0, max(len(z), 1), step))
 
 
 def _standardised(data: Settings) -> tuple[Settings, float, float]:

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from tfal.datasets.downloads import MissingData
 from tfal.reproduce import environment, scheduling, text
+from tfal.reproduce.cluster import ClusterPool
 from tfal.reproduce.items import Item, PlannedRun
-from tfal.reproduce.pools import ClusterPool, LocalPool
+from tfal.reproduce.pools import LocalPool
 from tfal.reproduce.records import RunRecord
 from tfal.reproduce.store import Store
 from tfal.reproduce.units import Unit

@@ -1,31 +1,35 @@
-"""Where units run: single-threaded local processes, or a Dask cluster."""
+"""Where units run: what a pool offers, and the pool of single-threaded local processes."""
 
 import contextlib
 import multiprocessing
 import os
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
-from typing import Any, Protocol
+from typing import Protocol
 
 import joblib
 from joblib.externals.loky.backend import get_context
 
 from tfal.reproduce import worker
-from tfal.reproduce.units import Result
+from tfal.reproduce.units import Problem, Result
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class PoolLostError(ConnectionError):
+    """No unit can run any more. A pool gives this as the result of every unfinished task."""
 
 
 class Pool(Protocol):
     slots: int
     description: str
 
-    def submit(self, *task: Any) -> Future[Result]:
-        """Run ``worker.execute``. At most ``slots`` tasks are unfinished at a time."""
+    def submit(self, function: Callable[..., Result], data: Problem, seed: int, start: Result | None) -> Future[Result]:
+        """Run ``worker.execute`` on the seed's rows. At most ``slots`` tasks are unfinished at a time."""
 
     def close(self) -> None: ...
 
@@ -79,7 +83,8 @@ class LocalPool:
         self._lifelines.append(our_end)
         return ProcessPoolExecutor(1, get_context("loky"), initializer=worker.follow, initargs=(workers_end, variables))
 
-    def submit(self, *task: Any) -> Future[Result]:
+    def submit(self, function: Callable[..., Result], data: Problem, seed: int, start: Result | None) -> Future[Result]:
+        task = function, data.rows(seed), seed, start
         i = next(i for i, future in enumerate(self._busy) if future is None or future.done())
         with _interrupts_held():
             try:
@@ -96,33 +101,3 @@ class LocalPool:
             lifeline.close()
         for executor in self._executors:
             executor.shutdown()
-
-
-class ClusterPool:
-    """Inputs and results travel with the tasks, and the scheduler reruns those of a worker that dies."""
-
-    slots = 256
-
-    def __init__(self, address: str, device: str) -> None:
-        try:
-            from distributed import Client
-        except ImportError:
-            raise ValueError("--scheduler needs the dask extra: pip install 'tfal[dask]'") from None
-        try:
-            self._client = Client(address, set_as_default=False)
-        except OSError:
-            raise ValueError(f"no Dask scheduler answers at {address}") from None
-        self._device, self._executor = device, self._client.get_executor(pure=False)
-        try:
-            found = self._client.run(worker.prepare, device)
-        except BaseException:
-            self.close()
-            raise
-        devices = ", ".join(sorted({each.description for each in found.values()})) or "waiting for workers"
-        self.description = f"{devices}, {len(found)} workers of a Dask cluster"
-
-    def submit(self, *task: Any) -> Future[Result]:
-        return self._executor.submit(worker.execute, self._device, *task)
-
-    def close(self) -> None:
-        self._client.close()

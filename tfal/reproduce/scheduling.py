@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from tqdm import tqdm
 
-from tfal.reproduce.pools import Pool
+from tfal.reproduce.pools import Pool, PoolLostError
 from tfal.reproduce.store import Store
 from tfal.reproduce.units import Result, Unit
 
@@ -52,9 +52,11 @@ def run(waiting: dict[str, Unit], store: Store, pool: Pool) -> dict[str, str]:
                     finish(name, "the unit that it starts from failed")
                     continue
                 start = store.get(unit.after) if unit.after else None
-                running[pool.submit(unit.function, unit.data.rows(unit.seed), unit.seed, start)] = name
-            for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
+                running[pool.submit(unit.function, unit.data, unit.seed, start)] = name
+            for future in sorted(wait(running, 1, FIRST_COMPLETED).done, key=lambda each: bool(each.exception())):
                 name, error = running.pop(future), future.exception()
+                if isinstance(error, PoolLostError):
+                    raise error
                 if error is None:
                     store.put(waiting[name], future.result())
                 finish(name, None if error is None else f"{type(error).__name__}: {error}".strip())

@@ -1,10 +1,12 @@
 """A unit is one piece of work for one seed: a function with its arguments, and the rows that it works on."""
 
+import copy
 import functools
 import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -45,7 +47,7 @@ class Rows:
 
 @dataclass(frozen=True)
 class Problem(Values):
-    """Says which rows of a data set a unit gets. They are cut out by the command, so a worker needs no files."""
+    """Says which rows of a data set a unit gets. They come from ``whole`` alone, so a worker needs no files."""
 
     name: str
 
@@ -64,6 +66,16 @@ class Problem(Values):
 
     def rows(self, seed: int) -> Rows:
         raise NotImplementedError
+
+    def files(self) -> dict[str, Path]:
+        """Downloads that the unit itself opens, by their names in the cache. A cluster's workers are sent a copy."""
+        return {}
+
+    def cut_from(self, whole: Sequence[NDArray[Any]], seed: int) -> Rows:
+        """``rows``, on a machine that has no files but was sent what ``whole`` returns."""
+        problem = copy.copy(self)
+        vars(problem)["whole"] = lambda: whole
+        return problem.rows(seed)
 
     def fingerprint(self) -> str:
         """Tells two copies of a data set apart, such as the publisher's files and a sample of them."""

@@ -1,14 +1,16 @@
 """What runs inside a worker process, local or on a cluster."""
 
 import contextlib
-import functools
+import itertools
 import os
 import signal
+import tempfile
 import threading
 import time
 import warnings
 from collections.abc import Callable, Mapping
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import NamedTuple
 
 from tqdm import tqdm
@@ -17,6 +19,7 @@ from tfal.reproduce import environment
 from tfal.reproduce.units import Result, Rows
 
 _starting = threading.Lock()
+_prepared: dict[str, "Devices"] = {}
 
 
 class Devices(NamedTuple):
@@ -44,17 +47,39 @@ def follow(lifeline: Connection, variables: Mapping[str, str]) -> None:
     tqdm.set_lock(threading.RLock())
 
 
-def prepare(device: str) -> Devices:
-    """Start TensorFlow with one thread and repeatable float32 arithmetic; return the devices it will use."""
+def prepare(device: str, *, own_card: bool = False) -> Devices:
+    """Start TensorFlow with one thread and repeatable float32 arithmetic; return the devices it will use.
+
+    With ``own_card``, the process takes one of its machine's GPUs that no other worker has, while there are any.
+    Only the first call for a ``device`` does any work.
+    """
     with _starting:
-        return _prepare(device)
+        if device not in _prepared:
+            _prepared[device] = _prepare(device, own_card)
+        return _prepared[device]
 
 
-@functools.cache
-def _prepare(device: str) -> Devices:
+def seat() -> int:
+    """The lowest number that no other running worker of this user has on this machine."""
+    import fcntl
+
+    for number in itertools.count():
+        path = Path(tempfile.gettempdir(), f"tfal-{os.getuid()}-worker-{number}.lock")
+        lock = os.open(path, os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW, 0o600)  # Held until the process ends.
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            break
+        except BlockingIOError:
+            os.close(lock)
+    return number
+
+
+def _prepare(device: str, own_card: bool) -> Devices:
     from tfal._tensorflow import tf
 
     cards = [] if device == "cpu" else tf.config.list_physical_devices("GPU")
+    if own_card and len(cards) > 1:
+        cards = [cards[seat() % len(cards)]]
     with contextlib.suppress(RuntimeError):  # A cluster's worker may have started TensorFlow already.
         tf.config.threading.set_intra_op_parallelism_threads(1)
         tf.config.threading.set_inter_op_parallelism_threads(1)

@@ -12,7 +12,7 @@ from tfal.samplers._margin import closeness
 from tfal.samplers.checks import check_picks, checked_draws
 from tfal.samplers.graphs import graph
 from tfal.samplers.placement import as_tensor, joined
-from tfal.samplers.selection import TIE, Progress, Selection, highest, replaced, top, without
+from tfal.samplers.selection import TIE, Progress, Selection, first_best, positions, replaced, top, without
 
 WITNESSES = 2000
 """The objective sums over this many points of a larger pool, or over four for each pick if that is more."""
@@ -61,17 +61,23 @@ def herding(
 
     bounds, picks, scores = gains(points), np.zeros(n, np.int64), np.zeros(n)
     for count in range(n):
-        size, fresh = _REFRESHED, np.zeros(0, np.int64)
-        while count and (best := top(bounds, 1)).scores[0] > 0 and best.indices[0] not in fresh:
-            stale = np.setdiff1d(np.r_[best.indices, highest(bounds, min(size, len(points) - count))], fresh)
-            bounds = replaced(bounds, stale, gains(tf.gather(points, stale)))
-            size, fresh = 2 * size, np.r_[fresh, stale]
+        size, stale = _REFRESHED, (bounds > 0) & (count > 0)
+        while len(due := _due(bounds, stale, size)):
+            bounds = replaced(bounds, due, gains(tf.gather(points, due)))
+            size, stale = 2 * size, replaced(stale, due, False)
         best = top(bounds, 1)
         picks[count], scores[count], bounds = best.indices[0], best.scores[0], without(bounds, best.indices)
         covered = tf.maximum(covered, tf.exp(-_squares(tf.gather(points, best.indices), witnesses))[0])
         if progress:
             progress(count + 1)
     return Selection(picks, scores)
+
+
+@graph
+def _due(bounds: tf.Tensor, stale: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
+    """The positions of the stale ones among the ``size`` highest bounds, or none if the very highest is up to date."""
+    highest = tf.math.top_k(bounds, tf.minimum(tf.cast(size, tf.int32), tf.size(bounds))).values
+    return positions(stale & (bounds >= highest[-1] * (1 - TIE)) & tf.gather(stale, first_best(bounds)))
 
 
 def _checked_features(features: ArrayLike, labelled: ArrayLike | None, count: int) -> tuple[tf.Tensor, tf.Tensor]:

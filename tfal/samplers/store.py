@@ -39,9 +39,11 @@ def allocate(*shape: int, dtype: tf.DType = tf.float64) -> tf.Tensor:
     size = math.prod(shape)
     if size == 0 or not _device.current().endswith("CPU:0"):
         return tf.raw_ops.Empty(shape=shape, dtype=dtype)
-    memory = np.empty(size + _ALIGNMENT // dtype.size, dtype.as_numpy_dtype)
+    memory = np.empty(size + _ALIGNMENT // dtype.size, f"float{8 * dtype.size}")  # DLPack has no bfloat16 in NumPy.
     start = -memory.ctypes.data % _ALIGNMENT // dtype.size
-    return tf.experimental.dlpack.from_dlpack(memory[start : start + size].reshape(shape).__dlpack__())
+    return tf.bitcast(
+        tf.experimental.dlpack.from_dlpack(memory[start : start + size].reshape(shape).__dlpack__()), dtype
+    )
 
 
 def write(memory: tf.Tensor, start: int, rows: tf.Tensor) -> None:
@@ -66,6 +68,8 @@ def project(features: tf.Tensor, vectors: tf.Tensor) -> tf.Tensor:
 
 def inner(left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
     """Return left rightᵀ for each point, ``[points, outputs, outputs]``, from ``[points, outputs, any]``."""
+    if left.shape[1] == 1:  # A batch of such small products is several times slower.
+        return tf.reduce_sum(left * right, 2, keepdims=True)
     return tf.matmul(left, right, transpose_b=True)
 
 

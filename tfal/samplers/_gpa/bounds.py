@@ -4,31 +4,29 @@ A posterior variance only falls, so an old score is a valid bound. The choices m
 running time: the picks rest on the bounds being valid, not on their being tight.
 """
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from tfal._tensorflow import tf
-from tfal.samplers import kernel, posterior, store
-from tfal.samplers.graphs import graph, graph_per_outputs
-from tfal.samplers.placement import Values, joined, select
-from tfal.samplers.selection import TIE, positions, replaced, rounding, without
+from tfal.samplers import posterior, store
+from tfal.samplers._gpa.sketch import Sketch
+from tfal.samplers.graphs import graph_per_outputs
+from tfal.samplers.placement import Values, select
+from tfal.samplers.selection import positions, replaced, without
 from tfal.samplers.store import CANCELLATION
 
 # Costs are counted in products of one point's features with one vector. Those with "R" are multiplied by the rank.
 _PASS_COST = 5
-_SINGLE_PRECISION_R, _FROM_DRAWS_R, _STORING_R = 0.5, 1, 3
+_SKETCH_R, _STORING_R = 0.3, 2
 _BULK_VECTORS = 24
-_LARGE_POOL_R = 200
-"""A pool counts as large from so many points for each feature."""
-_SAMPLE = 2048
+_LARGE_POOL = 4000
+_SAMPLE = 256
 
 
 class Bounds:
     """The present posterior, and what is known of each point's score under it.
 
-    A large pool with one output starts with bounds from one float32 pass over the draws. Its features are stored
-    only if the bounds prove too weak, or if ``exact`` asks for the first scores themselves.
+    A large pool with one output starts with bounds from a ``Sketch``. Its features are stored only if those bounds
+    prove too weak, or if ``exact`` asks for the first scores themselves.
 
     Attributes:
         features: ``[points, outputs, R]``, scaled so that the posterior had the root I when they were stored; or None.
@@ -39,19 +37,16 @@ class Bounds:
     """
 
     def __init__(self, draws: Values, labelled: Values, noise_variance: float, *, exact: bool = False) -> None:
-        (count, points, outputs), self.noise_variance = draws.shape, noise_variance
-        self._draws, self._single = draws, outputs == 1
-        self._large = self._single and points >= _LARGE_POOL_R * (count - 1)
+        (count, points, outputs), self.noise_variance, self._draws = draws.shape, noise_variance, draws
         self._basis, self.root = posterior.root(labelled, noise_variance), tf.eye(count - 1, dtype=tf.float64)
         self.features: tf.Tensor = None
         self.blocks: tf.Tensor = None
         self._pending: list[tf.Tensor] = []
         self._regret, self.trusted = 0.0, -np.inf
-        self.upper = tf.zeros(points, tf.float64)
-        if exact or not self._large:
+        self._sketch = Sketch(draws, self._basis) if outputs == 1 and points >= _LARGE_POOL and not exact else None
+        self.upper = self._sketch.first_bounds if self._sketch else tf.zeros(points, tf.float64)
+        if not self._sketch:
             self.update_all()
-        else:
-            self.upper = self._first = self._estimate_from_draws(draws[:, part] for part in kernel.chunks(draws))
 
     def scores(self, blocks: tf.Tensor) -> tf.Tensor:
         """Return GPA's score for each covariance block."""
@@ -66,9 +61,12 @@ class Bounds:
         return features, store.covariances(features, self.root)
 
     def shortlist(self, size: int) -> tuple[tf.Tensor, float]:
-        """Return the at most ``size`` points with the highest bounds, and the highest bound of the rest."""
-        floor = _kth_highest(self.upper, size + 1)
-        return positions(self.upper > floor), floor
+        """Return at most ``size`` points with the highest bounds, and a bound on all the others."""
+        floor = _roughly_kth_highest(self.upper, 2 * size)
+        points = positions(self.upper > floor)
+        values = tf.gather(self.upper, points)
+        floor = max(floor, _kth_highest(values, size + 1))
+        return tf.gather(points, positions(values > floor)), floor
 
     def note(self, picks: tf.Tensor, root: tf.Tensor, directions: tf.Tensor) -> None:
         """Take note of new picks, and leave the other points' bounds as they are."""
@@ -85,8 +83,9 @@ class Bounds:
     def update_all(self) -> None:
         """Bring every point up to date, by products with the directions of the picks since the last time."""
         if self.features is None:
+            self._sketch = None
             self.features, blocks = store.fill(self._draws, self.root @ self._basis)
-            self.root, self._first = tf.eye(len(self.root), dtype=tf.float64), self.scores(blocks)
+            self.root = tf.eye(len(self.root), dtype=tf.float64)
             self._start_afresh(blocks)
         elif sum(map(len, self._pending)) >= len(self.root):
             self._start_afresh(self._blocks_at(tf.range(len(self.upper), dtype=tf.int64)))
@@ -104,12 +103,10 @@ class Bounds:
         updated instead, and the result is true.
         """
         points, rank, stored = len(self.upper), len(self.root), self.features is not None
-        price = rank * (_SINGLE_PRECISION_R if self._single and stored else _FROM_DRAWS_R)
+        price = rank * (1 if stored else _SKETCH_R)
         latest = len(self._pending[-1])
         behind = max(min(sum(map(len, self._pending)), rank) - latest, 0) if stored else _STORING_R * rank
         self._regret -= points * (min(latest, rank) + _PASS_COST)
-        if self._large:
-            self.upper = _shrunk(self.upper, self._first, self.root)
 
         fresh, size = recent[:0], 4 * keep
         cutoff = max(_kth_highest(recent, keep), 0.0)
@@ -120,28 +117,18 @@ class Bounds:
                 return True
             values = tf.gather(self.upper, stale)
             least = _roughly_kth_highest(values, size)
-            chosen = tf.gather(stale, positions(values >= least))
-            estimates = tf.minimum(tf.gather(self.upper, chosen), self.estimate(chosen))
+            chosen = tf.gather(stale, due := positions(values >= least))
+            estimates = tf.minimum(tf.gather(values, due), self.estimate(chosen))
             self.upper, fresh = replaced(self.upper, chosen, estimates), tf.concat([fresh, estimates], 0)
             self._regret += price * len(chosen)
-            cutoff = max(cutoff, _kth_highest(fresh, keep))
+            cutoff = max(cutoff, _kth_highest(tf.gather(fresh, positions(fresh >= cutoff)), keep))
             stale, size = tf.gather(stale, positions((values < least) & (values >= cutoff))), 16 * size
         self._regret = max(self._regret, 0.0)
         return False
 
     def estimate(self, points: tf.Tensor) -> tf.Tensor:
         """Return near-exact upper bounds on the present scores."""
-        if not self._single:
-            return self.scores(self._blocks_at(points))
-        pieces = store.pieces(points, 2)
-        if self.features is None:
-            return self._estimate_from_draws(select(self._draws, piece) for piece in pieces)
-        slack = rounding(len(self.root))
-        return joined([_estimate_stored(self.features, piece, self.root, slack) for piece in pieces])
-
-    def _estimate_from_draws(self, parts: Iterable[Values]) -> tf.Tensor:
-        matrix, slack = tf.transpose(kernel.centre(tf.transpose(self.root @ self._basis))), rounding(len(self.root))
-        return joined([_estimate_columns(kernel.differences(part, tf.float32), matrix, slack) for part in parts])
+        return self._sketch.bounds(points, self.root) if self._sketch else self.scores(self._blocks_at(points))
 
     def _blocks_at(self, points: tf.Tensor) -> tf.Tensor:
         return tf.concat([self.at(piece)[1] for piece in store.pieces(points, self._draws.shape[2])], 0)
@@ -161,38 +148,7 @@ def _roughly_kth_highest(values: tf.Tensor, k: int) -> float:
     return _kth_highest(values[::stride], k // stride)
 
 
-@graph
-def _shrunk(upper: tf.Tensor, first: tf.Tensor, root: tf.Tensor) -> tf.Tensor:
-    """Once the picks span all directions, every variance ‖Wz‖² has fallen to ‖W‖₂² of its ``first`` value or less."""
-    largest = tf.reduce_max(tf.linalg.eigvalsh(tf.matmul(root, root, transpose_b=True)))
-    return tf.minimum(upper, first * (largest * (1 + TIE)))
-
-
 @graph_per_outputs
 def _subtract(features: tf.Tensor, blocks: tf.Tensor, directions: tf.Tensor) -> tf.Tensor:
     covariances = store.project(features, directions)
     return blocks - store.inner(covariances, covariances)
-
-
-def _upper_bounds(vectors: tf.Tensor, matrix: tf.Tensor, slack: tf.Tensor, axis: int) -> tf.Tensor:
-    """Bounds on ‖Wz‖² for float32 vectors z along ``axis``, and a float64 ``matrix`` W of norm one at most.
-
-    In float32, ‖Wz‖ is off by at most ``slack`` · ‖W‖_F ‖z‖, casts and sums included, unless it underflows. That much
-    is added. Overflow gives an infinite bound.
-    """
-    single = tf.cast(matrix, tf.float32)
-    images = tf.matmul(vectors, single, transpose_b=True) if axis else tf.matmul(single, vectors)
-    after, before = (tf.sqrt(tf.cast(tf.reduce_sum(tf.square(v), axis), tf.float64)) for v in (images, vectors))
-    underflow = tf.cast(tf.shape(matrix)[0], tf.float64) * float(np.finfo(np.float32).tiny) ** 0.5
-    bounds = tf.square(after + slack * tf.norm(matrix) * before + underflow)
-    return tf.where(tf.math.is_nan(bounds), np.float64(np.inf), bounds)
-
-
-@graph
-def _estimate_columns(differences: tf.Tensor, matrix: tf.Tensor, slack: tf.Tensor) -> tf.Tensor:
-    return _upper_bounds(differences, matrix, slack, 0)
-
-
-@graph_per_outputs
-def _estimate_stored(features: tf.Tensor, points: tf.Tensor, root: tf.Tensor, slack: tf.Tensor) -> tf.Tensor:
-    return _upper_bounds(tf.cast(tf.gather(features, points)[:, 0], tf.float32), root, slack, 1)

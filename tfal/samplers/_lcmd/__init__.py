@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tfal._tensorflow import tf
+from tfal.samplers._lcmd import guessing
 from tfal.samplers._lcmd.distances import Distances
 from tfal.samplers._variance import mean_variances
 from tfal.samplers.checks import checked_labelled, checked_pool
@@ -18,7 +19,7 @@ from tfal.samplers.graphs import graph
 from tfal.samplers.placement import select
 from tfal.samplers.selection import TIE, Progress, Selection, first_best, highest, positions, replaced, without
 
-_FEWEST_GUESSES, _MOST_GUESSES = 4, 128
+_FEWEST_GUESSES, _MOST_GUESSES = 16, 128
 
 
 def lcmd(pool: ArrayLike, n: int, *, labelled: ArrayLike | None = None, progress: Progress | None = None) -> Selection:
@@ -55,22 +56,21 @@ def lcmd(pool: ArrayLike, n: int, *, labelled: ArrayLike | None = None, progress
     distances = Distances(draws, known)
     centres, (nearest, cluster) = distances.features(known), distances.first
     weights, barred = (
-        tf.math.unsorted_segment_sum(nearest, cluster, len(centres)),
+        tf.math.unsorted_segment_sum(nearest, cluster, known.shape[1]),
         without(tf.zeros_like(nearest), picks),
     )
     kept, count = 0.5, _FEWEST_GUESSES
     while len(picks) < n:
-        guesses = _guess(weights, nearest, cluster, barred, kept, min(count, int(n) - len(picks)))
-        new = distances.features_at(guesses)
+        count = min(count, int(n) - len(picks), len(weights) // 8 + 2)  # With few centres, each guess reaches far.
+        guesses, new = guessing.next_picks(distances, weights, nearest, cluster, barred, kept, count)
         near = positions(replaced(distances.within_reach(new, nearest, cluster, centres), guesses, True))
         run = _pick(nearest, cluster, weights, guesses, near, distances.exact(new, near))
         nearest, cluster, weights, kept = run.nearest, run.cluster, run.weights, float(run.kept)
         chosen = tf.gather(guesses, run.order)
-        centres, barred = tf.concat([centres, tf.gather(new, run.order)], 0), without(barred, chosen)
+        centres, barred = tf.concat([centres, tf.gather(new, run.order, axis=1)], 1), without(barred, chosen)
         for point, score in zip(chosen.numpy(), run.scores.numpy(), strict=True):
             note(point, score * distances.unit**2)
-        # With few centres, each guess reaches much of the pool.
-        count = max(min(count // 2 + 3 * len(chosen) // 2, _MOST_GUESSES, len(centres) // 8), _FEWEST_GUESSES)
+        count = min(max(count // 2 + 3 * len(chosen) // 2, _FEWEST_GUESSES), _MOST_GUESSES)
     return Selection(np.array(picks), np.array(scores))
 
 
@@ -83,32 +83,6 @@ class _Run(NamedTuple):
     cluster: tf.Tensor  # [points], the number of that centre
     weights: tf.Tensor  # [centres]
     kept: tf.Tensor  # the mean share of its weight that a pick left to its cluster
-
-
-def _heaviest(weights: tf.Tensor) -> tf.Tensor:
-    """One for each cluster that ties with the heaviest, and zero for the others."""
-    return tf.cast(weights >= tf.reduce_max(weights) * (1 - TIE), tf.float64)
-
-
-@graph
-def _guess(
-    weights: tf.Tensor, nearest: tf.Tensor, cluster: tf.Tensor, barred: tf.Tensor, kept: tf.Tensor, count: tf.Tensor
-) -> tf.Tensor:
-    """The next pick, followed by those that would come if each left its cluster the share ``kept`` of its weight."""
-    first = first_best(nearest * tf.gather(_heaviest(weights), cluster) + barred)
-    count = tf.cast(count, tf.int32)
-    heavy = tf.math.top_k(weights, tf.minimum(count, tf.size(weights))).values
-    least = tf.maximum(heavy[-1], heavy[0] * kept ** tf.cast(count, tf.float64))
-    members = positions(replaced(tf.gather(weights >= least, cluster) & (nearest > 0), first[None], False))
-
-    # Sort by cluster, and within a cluster from the farthest member on.
-    keys = tf.cast(tf.gather(cluster, members), tf.float64)
-    order = tf.math.top_k(tf.gather(nearest, members) / (2 * heavy[0]) - keys, tf.size(members)).indices
-    members, keys = tf.gather(members, order), tf.gather(keys, order)
-    ranks = tf.range(tf.size(keys, tf.int64)) - tf.searchsorted(keys, keys, out_type=tf.int64)
-    priorities = tf.gather(weights, tf.gather(cluster, members)) * kept ** tf.cast(ranks, tf.float64)
-    likeliest = tf.math.top_k(priorities, tf.minimum(count - 1, tf.size(members))).indices
-    return tf.concat([first[None], tf.gather(members, likeliest)], 0)
 
 
 @graph
@@ -140,7 +114,7 @@ def _pick(
         kept = tf.math.divide_no_nan(tf.gather(weights, own), tf.gather(run.weights, own))[0]
         order, scores = tf.concat([run.order, guess], 0), tf.concat([run.scores, tf.gather(run.nearest, place)], 0)
 
-        heaviest = _heaviest(weights)
+        heaviest = guessing.heaviest(weights)
         candidates = nearest * tf.gather(heaviest, cluster)
         clear = tf.reduce_max(candidates) * (1 - 2 * TIE) > tf.reduce_max(farthest_other * heaviest)
         following = positions(tf.equal(places, first_best(candidates)) & clear)

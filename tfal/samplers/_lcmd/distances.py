@@ -13,7 +13,8 @@ from tfal.samplers.selection import TIE, positions, replaced, rounding
 _ZERO = 1e-13  # A squared distance below this share of the point's squared norm is a rounding error.
 _UNDERFLOW = 1e-35
 _GROUP = 32
-_CHUNK_DISTANCES = 2**20
+_ALIGNED_ROWS = 16  # TensorFlow slices a tensor without a copy only in steps of 64 bytes.
+_CHUNK_DISTANCES = 2**21
 
 
 class Distances:
@@ -29,21 +30,26 @@ class Distances:
         self._draws, self.unit = draws, math.ldexp(1, math.frexp(max(ends) - min(ends))[1])
         # In float32, ‖φ‖² + ‖c‖² - 2 φ·c is off by less than this share of ‖φ‖² + ‖c‖².
         self._slack = 2 * rounding((count - 1) * outputs)
-        self._rough = store.allocate(points, (count - 1) * outputs + 1, dtype=tf.float32)
+        self._rough = store.allocate(points + -points % _ALIGNED_ROWS, (count - 1) * outputs + 1, dtype=tf.float32)
+        store.write(self._rough, points, tf.zeros([len(self._rough) - points, self._rough.shape[1]]))
         centres = self.features(first_centres)
         terms, found = _terms(centres, self._slack), []
         step = int(np.clip(_CHUNK_DISTANCES // len(terms), 256, 4096))
         for start in range(0, points, step):
-            rows = self.features(draws[:, start : start + step])
-            rough, *results = _attach(rows, centres, terms, self._slack)
+            rough, *results = _attach(self.features(draws[:, start : start + step]), centres, terms, self._slack)
             store.write(self._rough, start, rough)
             found.append(results)
-        self._norms, nearest, cluster = (tf.concat(column, 0) for column in zip(*found, strict=True))
-        self.first = nearest, cluster
+        norms, nearest, cluster = (tf.concat(column, 0) for column in zip(*found, strict=True))
+        self._least_norms, self.first = (1 - self._slack) * norms - _UNDERFLOW, (nearest, cluster)
 
     def features(self, draws: Values) -> tf.Tensor:
-        """``[points, outputs * R]`` in float64."""
-        return tf.reshape(_rows(kernel.differences(draws), 1 / self.unit), [draws.shape[1], -1])
+        """``[R * outputs, points]`` in float64."""
+        columns, outputs = _centred(kernel.differences(draws), 1 / self.unit), draws.shape[2]
+        if outputs == 1:
+            return columns
+        return tf.reshape(
+            tf.transpose(tf.reshape(columns, [len(columns), -1, outputs]), [0, 2, 1]), [-1, draws.shape[1]]
+        )
 
     def features_at(self, points: Points) -> tf.Tensor:
         return self.features(select(self._draws, points))
@@ -54,37 +60,40 @@ class Distances:
 
     def within_reach(self, centres: tf.Tensor, nearest: tf.Tensor, cluster: tf.Tensor, old: tf.Tensor) -> tf.Tensor:
         """Flags for all points that may be closer to one of ``centres`` than to their own, which is among ``old``."""
-        terms, possible = _terms(centres, self._slack)[: len(centres)], _triangle(centres, old, nearest, cluster)
-        limits, points = nearest - (1 - self._slack) * self._norms + _UNDERFLOW, positions(possible)
+        terms = _terms(centres, self._slack)[: centres.shape[1]]
+        possible, points = _triangle(centres, old, nearest, cluster)
         if 3 * len(points) > len(nearest):  # Gathering the rows would cost more than it saves.
-            step = _CHUNK_DISTANCES // 64
-            least = [_least(terms, self._rough[start : start + step]) for start in range(0, len(nearest), step)]
-            return possible & (tf.concat(least, 0) <= limits)
-        if not len(points):
-            return possible
-        least = [_least(terms, tf.gather(self._rough, piece)) for piece in store.pieces(points, 2)]
-        return replaced(possible, points, tf.concat(least, 0) <= tf.gather(limits, points))
+            step = _CHUNK_DISTANCES // len(terms) // _ALIGNED_ROWS
+            least = [
+                _least_in_run(self._rough, start, step, terms)
+                for start in range(0, len(self._rough) // _ALIGNED_ROWS, step)
+            ]
+            return _reached(possible, tf.concat(least, 0), self._least_norms, nearest)
+        flags = [
+            _reached_at(self._rough, piece, terms, self._least_norms, nearest) for piece in store.pieces(points, 1)
+        ]
+        return replaced(possible, points, tf.concat(flags, 0))
 
 
-@graph
-def _rows(differences: tf.Tensor, factor: tf.Tensor) -> tf.Tensor:
-    return tf.transpose(kernel.centre(differences, factor))
+_centred = graph(kernel.centre)
 
 
-def _squared_norms(rows: tf.Tensor) -> tf.Tensor:
-    return tf.reduce_sum(tf.square(rows), 1)
+def _squared_norms(columns: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_sum(tf.square(columns), 0)
 
 
 def _zeroed(distances: tf.Tensor, norms: tf.Tensor) -> tf.Tensor:
-    return tf.where(distances < _ZERO * norms, tf.zeros_like(distances), distances)
+    return distances * tf.cast(distances >= _ZERO * norms, tf.float64)
 
 
-def _all_pairs(centres: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
-    norms = _squared_norms(rows)
-    return _zeroed(tf.matmul(-2 * centres, rows, transpose_b=True) + _squared_norms(centres)[:, None] + norms, norms)
+def all_pairs(centres: tf.Tensor, points: tf.Tensor) -> tf.Tensor:
+    """Squared distances ``[centres, points]`` between two sets of features."""
+    norms = _squared_norms(points)
+    products = tf.matmul(-2 * centres, points, transpose_a=True)
+    return _zeroed(tf.nn.relu(products + _squared_norms(centres)[:, None] + norms), norms)
 
 
-_between = graph(_all_pairs)
+_between = graph(all_pairs)
 
 
 @graph
@@ -93,41 +102,67 @@ def _terms(centres: tf.Tensor, slack: tf.Tensor) -> tf.Tensor:
 
     Their product with (φ, 1), plus (1 - slack) ‖φ‖², is a lower bound on the squared distance.
     """
-    missing = -tf.shape(centres)[0] % _GROUP
+    missing = -tf.shape(centres)[1] % _GROUP
     squares = tf.pad((1 - slack) * _squared_norms(centres), [[0, missing]], constant_values=np.float64(1e30))
-    return tf.cast(tf.concat([tf.pad(-2 * centres, [[0, missing], [0, 0]]), squares[:, None]], 1), tf.float32)
+    return tf.cast(
+        tf.concat([tf.pad(-2 * tf.transpose(centres), [[0, missing], [0, 0]]), squares[:, None]], 1), tf.float32
+    )
+
+
+def _least(rough: tf.Tensor, terms: tf.Tensor) -> tf.Tensor:
+    return tf.cast(tf.reduce_min(tf.matmul(rough, terms, transpose_b=True), 1), tf.float64)
 
 
 @graph
-def _least(terms: tf.Tensor, rough: tf.Tensor) -> tf.Tensor:
-    return tf.cast(tf.reduce_min(tf.matmul(terms, rough, transpose_b=True), 0), tf.float64)
+def _least_in_run(rough: tf.Tensor, start: tf.Tensor, length: tf.Tensor, terms: tf.Tensor) -> tf.Tensor:
+    """``start`` and ``length`` count blocks of ``_ALIGNED_ROWS``."""
+    width = tf.shape(rough)[1]
+    blocks = tf.reshape(rough, [-1, _ALIGNED_ROWS * width])
+    return _least(tf.reshape(blocks[start : start + length], [-1, width]), terms)
 
 
 @graph
-def _triangle(centres: tf.Tensor, old: tf.Tensor, nearest: tf.Tensor, cluster: tf.Tensor) -> tf.Tensor:
-    """A new centre cannot take a point if it is more than twice as far from the point's centre as the point is."""
-    apart = tf.reduce_min(_all_pairs(centres, old), 0) * (1 - 1e-6) - _ZERO * _squared_norms(old)
-    return tf.gather(tf.nn.relu(apart) / 4, cluster) < nearest
+def _reached(possible: tf.Tensor, least: tf.Tensor, norms: tf.Tensor, nearest: tf.Tensor) -> tf.Tensor:
+    return possible & (least[: tf.size(norms)] + norms <= nearest)
 
 
 @graph
-def _attach(rows: tf.Tensor, centres: tf.Tensor, terms: tf.Tensor, slack: tf.Tensor) -> tuple[tf.Tensor, ...]:
-    """The rows as (φ, 1) in float32, their squared norms, and the squared distance and number of their nearest centre.
+def _reached_at(
+    rough: tf.Tensor, points: tf.Tensor, terms: tf.Tensor, norms: tf.Tensor, nearest: tf.Tensor
+) -> tf.Tensor:
+    return _least(tf.gather(rough, points), terms) + tf.gather(norms, points) <= tf.gather(nearest, points)
+
+
+@graph
+def _triangle(centres: tf.Tensor, old: tf.Tensor, nearest: tf.Tensor, cluster: tf.Tensor) -> tuple[tf.Tensor, ...]:
+    """Flags and positions of the points that a new centre may take over.
+
+    It cannot if it is more than twice as far from the point's centre as the point is.
+    """
+    apart = tf.reduce_min(all_pairs(centres, old), 0) * (1 - 1e-6) - _ZERO * _squared_norms(old)
+    possible = tf.gather(tf.nn.relu(apart) / 4, cluster) < nearest
+    return possible, positions(possible)
+
+
+@graph
+def _attach(points: tf.Tensor, centres: tf.Tensor, terms: tf.Tensor, slack: tf.Tensor) -> tuple[tf.Tensor, ...]:
+    """The points as float32 rows (φ, 1), their squared norms, and the nearest centre's squared distance and number.
 
     A minimum is vectorised and an argmin is not, so the argmin looks only at the best group of centres.
     """
-    rough, norms = tf.pad(tf.cast(rows, tf.float32), [[0, 0], [0, 1]], constant_values=1), _squared_norms(rows)
-    groups = tf.reshape(tf.matmul(rough, terms, transpose_b=True), [tf.shape(rows)[0], -1, _GROUP])
+    rows, norms = tf.transpose(points), _squared_norms(points)
+    rough = tf.concat([tf.cast(rows, tf.float32), tf.ones([tf.shape(rows)[0], 1])], 1)
+    groups = tf.reshape(tf.matmul(rough, terms, transpose_b=True), [tf.shape(rough)[0], -1, _GROUP])
     minima = tf.reduce_min(groups, 2)
     group = tf.argmin(minima, 1)
     members = tf.gather(groups, group, batch_dims=1)
     cluster = group * _GROUP + tf.argmin(members, 1)
-    nearest = tf.reduce_sum(tf.math.squared_difference(rows, tf.gather(centres, cluster)), 1)
+    nearest = tf.reduce_sum(tf.math.squared_difference(rows, tf.gather(tf.transpose(centres), cluster)), 1)
 
     # The chosen centre is below the limit twice, as a member and as its group's minimum. Any other is a rival.
     limits = nearest * (1 + TIE) - (1 - slack) * norms + _UNDERFLOW
     below = tf.cast(tf.concat([minima, members], 1), tf.float64) <= limits[:, None]
     doubtful = positions(tf.reduce_sum(tf.cast(below, tf.float32), 1) > 2)
-    exact = _all_pairs(centres, tf.gather(rows, doubtful))
+    exact = all_pairs(centres, tf.gather(points, doubtful, axis=1))
     nearest = replaced(_zeroed(nearest, norms), doubtful, tf.reduce_min(exact, 0))
     return rough, norms, nearest, replaced(cluster, doubtful, tf.argmin(exact, 0))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import harness
 import numpy as np
+import pools
 
 from tfal import samplers
 from tfal.samplers import posterior
@@ -15,15 +16,9 @@ from tfal.samplers._gpa.bounds import Bounds
 NOISE_VARIANCE = 0.1
 
 
-def normal_draws(points: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return 100 independent normal draws at the pool and at 1,000 labelled points."""
-    generator = np.random.default_rng(0)
-    return generator.normal(size=(100, points)), generator.normal(size=(100, 1000))
-
-
 def dense() -> dict:
     """250 picks of 5,000, against algorithm 4."""
-    pool, labelled = normal_draws(5000)
+    pool, labelled = pools.draws("normal", 5000)
     tuned = harness.measure(lambda: samplers.gpa(pool, 250, labelled=labelled), repeats=7)
     literal = functools.partial(samplers.fast_gpa, pool, labelled=labelled)
     reference = harness.measure(lambda: literal(250), repeats=1, warm_up=lambda: literal(2))
@@ -37,23 +32,25 @@ def dense() -> dict:
 
 def million() -> dict:
     """1,000 picks of 1,000,000, against one NumPy product of the pool with an S x S matrix."""
-    pool, labelled = normal_draws(1_000_000)
-    select = functools.partial(samplers.gpa, pool, 1000, labelled=labelled)
-    growth = harness.memory_growth(select)
-    tuned = harness.measure(select)
-    square = labelled[:, :100].copy()
-    product = harness.measure(lambda: square @ pool)
-    return {
-        "gpa": tuned.figures(),
-        "numpy_product": product.figures(),
-        "products": tuned.seconds / product.seconds,
-        "peak_memory_over_draws_including_them": 1 + growth / pool.nbytes,
-    }
+    figures = {}
+    for kind in pools.KINDS:
+        pool, labelled = pools.draws(kind, 1_000_000)
+        select = functools.partial(samplers.gpa, pool, 1000, labelled=labelled)
+        samplers.gpa(pool[:, :20_000], 300, labelled=labelled)  # The graphs' memory does not grow with the pool.
+        growth = harness.memory_growth(select)
+        tuned, product = harness.measure(select, repeats=2), pools.unit(pool)
+        figures[kind] = {
+            "gpa": tuned.figures(),
+            "numpy_product": product.figures(),
+            "products": tuned.seconds / product.seconds,
+            "peak_memory_over_draws_including_them": 1 + growth / pool.nbytes,
+        }
+    return figures
 
 
 def near_equal() -> dict:
     """250 picks of 100,000 where lazy bounds prune least, against the same updates on the whole pool."""
-    pool, _ = normal_draws(100_000)
+    pool, _ = pools.draws("normal", 100_000)
     pool /= pool.std(0)
     cases = {"equal_variances": pool, "equal_variances_in_50_repeated_rows": np.tile(pool[:, :50], 2000)}
     figures = {}

@@ -1,4 +1,4 @@
-"""From raw inputs to 1,000 picks through ``ActiveLearner``, each case in a process of its own.
+"""From raw inputs to 500 picks through ``ActiveLearner``, each case in a process of its own.
 
 The pool is Housing's rows, repeated with a jitter of 5% of each value to reach the size.
 """
@@ -11,10 +11,12 @@ import time
 
 import harness
 import numpy as np
+import pools
+from pools import LABELS
 
 SIZES = (100_000, 300_000, 1_000_000)
-CASES = {"gpa": ("gpa", {}), "gpa_exact_kernel": ("gpa", {"kernel": "exact"}), "defaults": (None, {})}
-LABELS = PICKS = 1000
+CASES = {"gpa": ("gpa", {}), "defaults": (None, {})}
+PICKS = 500
 
 
 def peak_gigabytes() -> float:
@@ -25,19 +27,21 @@ def measure(case: str) -> dict[int, dict[str, float]]:
     """The sizes ascend, so the process's peak memory is always that of the latest."""
     import tfal
 
-    x, y, *_ = tfal.datasets.housing.load()
-    model = (tfal.defaults.model() if case == "defaults" else tfal.models.BNN()).fit(x[:LABELS], y[:LABELS])
-    sampler, options = CASES[case]
-    figures = {}
-    for size in (2 * LABELS + PICKS, *SIZES):
-        pool = np.resize(x, (size, x.shape[1]))
-        pool[LABELS:] *= np.random.default_rng(0).normal(1, 0.05, pool[LABELS:].shape)
+    x, y = pools.housing(LABELS)
+    began = time.perf_counter()
+    model = (tfal.defaults.model() if case == "defaults" else tfal.models.BNN()).fit(x, y)
+    training, (sampler, options), figures = time.perf_counter() - began, CASES[case], {}
+    for size in (20_000, *SIZES):  # The first builds the graphs.
+        pool = pools.housing(size)[0]
         began = time.perf_counter()
         learner = tfal.ActiveLearner(model, pool, sampler, sampler_options=options)
-        learner.tell(range(LABELS), y[:LABELS], trained=True)
+        learner.tell(range(LABELS), y, trained=True)
         learner.ask(PICKS)
         figures[size] = {"seconds": time.perf_counter() - began, "peak_gigabytes": peak_gigabytes()}
-    return figures
+    for size in SIZES:
+        figures[size]["products"] = figures[size]["seconds"] / pools.unit(np.ones((pools.DRAWS, size))).seconds
+        figures[size]["training_seconds"] = training
+    return {size: figures[size] for size in SIZES}
 
 
 if __name__ == "__main__":

@@ -1,17 +1,19 @@
 """Time and memory of whole ``tfal suggest`` commands, start-up included, and how soon mistakes are refused.
 
-    python benchmarks/suggest.py
+    python benchmarks/suggest.py [--earlier CHECKOUT]
 
 The table is California Housing with 500 labels. The tenfold pool repeats its rows with a slight jitter, which
 serves for timing only. The commands use every core, as they do for a user.
 """
 
+import argparse
 import gzip
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import harness
@@ -22,23 +24,25 @@ from tfal._files import bundled
 from tfal.tables.formats import MAX_BYTES, MAX_ROWS
 
 TARGET = "MedHouseVal"
+CHECKOUT = Path(__file__).resolve().parents[1]
 LABELS, POOL, PICKS = 500, 20_000, 50
 
 
-def run(table: Path, target: str = TARGET, *, status: int = 0, says: str = "Suggested") -> dict[str, float]:
-    command = [
-        str(Path(sys.executable).with_name("tfal")),
-        "suggest",
-        str(table),
-        "--target",
-        target,
-        "-n",
-        str(PICKS),
-    ]
+def run(
+    table: Path,
+    target: str = TARGET,
+    *,
+    status: int = 0,
+    says: str = "Suggested",
+    options: Sequence[str] = ("-n", str(PICKS)),
+    checkout: Path = CHECKOUT,
+) -> dict[str, float]:
+    command = [sys.executable, "-m", "tfal", "suggest", str(table), "--target", target, *options]
     environment = {name: value for name, value in os.environ.items() if name not in harness.ONE_THREAD}
+    environment["PYTHONPATH"] = str(checkout)
     start = time.perf_counter()
     with subprocess.Popen(
-        command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+        command, cwd=table.parent, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
     ) as process:
         assert process.stderr
         messages = process.stderr.read()
@@ -65,11 +69,34 @@ def write_tables(folder: Path) -> None:
             file.write(b"1" * 2**20)
 
 
+def small_rounds(folder: Path, earlier: Path | None) -> dict[str, float]:
+    """The best of three: the README's example, and a search among ranges with as many labels, with a report or not."""
+    example, space = bundled("data") / "fullerenes.csv", folder / "space.toml"
+    table = pd.read_csv(example).drop(columns="run")
+    table.dropna().to_csv(folder / "runs.csv", index=False)
+    ranges = (f"{name} = {{ from = {table[name].min()}, to = {table[name].max()} }}" for name in table.columns[:-1])
+    space.write_text("\n".join(["[settings]", *ranges]))
+    readme, search = ["--id", "run", "-n", "8"], ["--space", str(space), "--maximize", "-n", "8"]
+    cases = {
+        "readme": (example, readme, CHECKOUT),
+        "search": (folder / "runs.csv", search, CHECKOUT),
+        "search_with_report": (folder / "runs.csv", [*search, "--report", "report.html"], CHECKOUT),
+    } | ({"readme_earlier": (example, readme, earlier.resolve())} if earlier else {})
+    return {
+        name: min(run(file, "mole_fraction", options=options, checkout=checkout)["seconds"] for _ in range(3))
+        for name, (file, options, checkout) in cases.items()
+    }
+
+
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--earlier", type=Path, help="a checkout of release 0.1, to time the README's example in")
+    earlier = parser.parse_args().earlier
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_tables(folder)
         base, tenfold = run(folder / "base.csv"), run(folder / "tenfold.csv")
+        rounds = small_rounds(folder, earlier)
         mistakes = {
             "misspelt_column": ("base.csv", "MedHausVal", f"nearest is '{TARGET}'"),
             "misspelt_column_tenfold": ("tenfold.csv", "MedHausVal", f"nearest is '{TARGET}'"),
@@ -92,6 +119,7 @@ def main() -> None:
             "base": {"pool": POOL} | base,
             "tenfold": {"pool": 10 * POOL} | tenfold,
             "tenfold_over_base": {figure: tenfold[figure] / base[figure] for figure in base},
+            "small_rounds": rounds,
             "refusal_seconds": refusals,
         },
     )

@@ -12,13 +12,19 @@ from pathlib import Path
 
 import harness
 import numpy as np
+import pools
 
 from tfal import samplers
 
 NOISE_VARIANCE = 0.1
 FIXTURE = Path(__file__).parents[1] / "tests" / "samplers" / "bmdal_picks.json"
 MODES = {"gpa": ["maxdet", "maxdet_feature_space"], "lcmd": ["lcmd"], "bait": ["bait"]}
-CASES = [("gpa", 1000), ("lcmd", 250), ("lcmd", 1000), ("bait", 250), ("bait", 1000)]
+CASES = {
+    "gpa-1000": (100_000, ["normal"]),
+    "lcmd-1000": (200_000, pools.KINDS),
+    "bait-250": (100_000, pools.KINDS),
+}
+"""For a sampler and a number of picks, the pool's size and the kinds of draws."""
 
 
 def normal_draws(seed: int, draws: int, points: int, labelled: int) -> list[np.ndarray]:
@@ -43,20 +49,21 @@ def run_peer(python: Path, pool: np.ndarray, labelled: np.ndarray, mode: str, n:
     return json.loads(output.splitlines()[-1])
 
 
-def compare(python: Path, name: str, n: int, points: int) -> dict:
+def compare(python: Path, name: str, n: int, points: int, kind: str) -> dict:
     """Time one sampler against the fastest of bmdal_reg's modes for the same rule."""
-    pool, labelled = normal_draws(0, 100, points, 1000)
+    pool, labelled = pools.draws(kind, points)
     noise = {} if name == "lcmd" else {"noise_variance": NOISE_VARIANCE}
     ours = harness.measure(
         functools.partial(getattr(samplers, name), pool, n, labelled=labelled, **noise),
-        repeats=3 if name == "gpa" else 1,
-        warm_up=functools.partial(getattr(samplers, name), pool, 2, labelled=labelled, **noise),
+        repeats=2,
+        warm_up=functools.partial(getattr(samplers, name), pool[:, :20_000], 100, labelled=labelled, **noise),
     )
     peers = {mode: run_peer(python, pool, labelled, mode, n) for mode in MODES[name]}
     return {
         "points": points,
         "picks": n,
         "tfal": ours.figures(),
+        "products": ours.seconds / pools.unit(pool).seconds,
         "bmdal_reg_seconds": {mode: peer["seconds"] for mode, peer in peers.items()},
         "speed_up": min(peer["seconds"] for peer in peers.values()) / ours.seconds,
         "same_picks": all(peer["picks"] == ours.result.indices.tolist() for peer in peers.values()),
@@ -80,17 +87,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer-python", type=Path, required=True, help="has requirements-peers.txt installed")
     parser.add_argument("--fixture", action="store_true", help="remake the tests' recorded picks")
-    parser.add_argument("--points", type=int, default=100_000)
-    parser.add_argument("--only", nargs="+", choices=[f"{name}-{n}" for name, n in CASES])
+    parser.add_argument("--points", type=int, help="the pool's size, in place of each case's own")
+    parser.add_argument("--only", nargs="+", default=CASES, metavar="SAMPLER-PICKS", help="such as bait-1000")
     parser.add_argument("--out", type=Path, default=harness.RESULTS)
     arguments = parser.parse_args()
     if arguments.fixture:
         write_fixture(arguments.peer_python)
         return
-    for name, n in CASES:
-        if not arguments.only or f"{name}-{n}" in arguments.only:
-            figures = compare(arguments.peer_python, name, n, arguments.points)
-            harness.record(f"bmdal_{name}_{n}", figures, arguments.out)
+    for case in arguments.only:
+        (name, n), (points, kinds) = case.split("-"), CASES.get(case, (100_000, ["normal"]))
+        figures = {
+            kind: compare(arguments.peer_python, name, int(n), arguments.points or points, kind) for kind in kinds
+        }
+        harness.record(f"bmdal_{name}_{n}", figures, arguments.out)
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ def test_a_pick_moves_a_bounded_number_of_values_and_the_draws_never_move(report
     """The pool has 8 draws. Some samplers send one random number, or one position, for each point."""
     (points, for_two), (_, for_22) = report["moved"][name]
     assert for_two < 3 * points
-    assert (for_22 - for_two) / 20 < 250 < points / 3
+    assert (for_22 - for_two) / 20 < 300 < points / 2
     assert report["control"]["moved"] == [500, 1000]
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import logging
 import uuid
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -28,6 +29,8 @@ class ClusterPool:
             from distributed import Client
         except ImportError:
             raise ValueError("--scheduler needs the dask extra: pip install 'tfal[dask]'") from None
+        for name in ("distributed.batched", "distributed.client"):  # They log a lost connection with tracebacks.
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
             self._client = Client(address, set_as_default=False)
         except OSError:

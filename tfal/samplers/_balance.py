@@ -111,8 +111,8 @@ def _far_pairs(reference: Values, pool: Values, tau: float) -> np.ndarray:
     share = np.asarray(tau)
     if share.ndim or share.dtype.kind not in "fiu" or not 0 <= share <= 1:
         raise ValueError(f"tau is a share of the reference points, from 0 to 1, not {tau!r}")
-    halves = (tf.split(tf.argmax(chunk, 2), 2) for _, chunk in probabilities.chunks(reference))
-    differing = sum(tf.math.count_nonzero(first != second, 1) for first, second in halves)
+    likeliest = (tf.argmax(chunk, 2) for _, chunk in probabilities.chunks(reference))
+    differing = sum(tf.reduce_sum(tf.cast(c[: count // 2] != c[count // 2 :], tf.float64), 1) for c in likeliest)
     far = np.flatnonzero(np.asarray(differing) / points > share)
     if not far.size:
         message = f"no pair of draws is farther apart than tau = {share:.3g}: using all pairs"

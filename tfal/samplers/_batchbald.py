@@ -30,14 +30,15 @@ def batchbald(
     rng, most = np.random.default_rng(whole_number("seed", seed, 0)), whole_number("labellings", labellings, 1)
     noise = joined([tf.reduce_mean(entropy(chunk), 0) for _, chunk in probabilities.chunks(p)])
     picks: list[int] = []
-    scores = []
+    scores, chosen, own_noise = [], np.empty((len(p), 0, p.shape[2])), 0.0
     for _ in range(n):
-        posteriors, shares, so_far = _labellings(np.asarray(select(p, picks), np.float64), most, rng)
+        posteriors, shares, so_far = _labellings(chosen, most, rng)
         error = selection.rounding(len(p) + len(shares) + p.shape[2]) * (1 + np.log(p.shape[2]))
         gains = functools.partial(_gains, p, noise, posteriors, shares)
         best, gain = probabilities.best(gains, picks, error, ties=functools.partial(information, p))
-        scores.append(so_far - float(tf.reduce_sum(select(noise[None], picks))) + gain)
+        scores.append(so_far - own_noise + gain)
         picks.append(best)
+        chosen, own_noise = np.concatenate([chosen, select(p, [best])], axis=1), own_noise + float(noise[best])
         if progress:
             progress(len(picks))
     return Selection(np.array(picks), np.array(scores))

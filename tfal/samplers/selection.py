@@ -82,6 +82,9 @@ def positions(flags: tf.Tensor) -> tf.Tensor:
 
 def replaced(vector: tf.Tensor, points: Points, values: Any) -> tf.Tensor:
     """A copy with other values at some distinct positions: one value for each, or one for all."""
+    if vector.dtype == tf.bool:  # A GPU has no kernel that scatters flags.
+        numbers = tf.cast(values, tf.float32) if tf.is_tensor(values) else float(values)
+        return replaced(tf.cast(vector, tf.float32), points, numbers) > 0
     points = tf.convert_to_tensor(points, tf.int64)
     values = values if tf.is_tensor(values) else tf.fill(tf.shape(points), tf.constant(values, vector.dtype))
     return tf.tensor_scatter_nd_update(vector, tf.expand_dims(points, 1), values)

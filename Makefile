@@ -4,11 +4,15 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint requir
 # pip would compile on one core, the packages' own tests too. Like pip, this passes over files that do not compile.
 COMPILE := $(BIN)/python -m compileall -qq -j0 -x 'site-packages/.*/tests/' .venv/lib || true
 
-.PHONY: figure test lint results
+.PHONY: figure notebooks test lint results
 
 # Figure 6.9 of the thesis at quick scale, into out/quick
 figure: .venv/installed
 	$(BIN)/tfal reproduce fig-6.9
+
+notebooks: .venv/installed
+	$(INSTALL) '.[notebooks,qm9]' jupyterlab
+	$(BIN)/jupyter lab notebooks
 
 test: .venv/installed-for-tests
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder

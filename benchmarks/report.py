@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+import accuracy
+
 from tfal.reproduce.text import markdown, number
 
 FOLDER = Path(__file__).parent
@@ -30,8 +32,9 @@ def introduction() -> str:
 
 Measured on: {"; ".join(sorted(machines))}. The two sides of a ratio are timed in one run, on one thread each and an
 otherwise idle machine, after warm-up. Repeated timings report the best. Unless a section says otherwise, draws are
-independent normal numbers with S = 100, in float64, with 1,000 labelled points. [Label
-efficiency](label-efficiency.md) has its own page."""
+independent normal numbers with S = 100, in float64, with 1,000 labelled points. "Network" draws
+are those of a BNN on Housing's rows, repeated with a jitter. A **product** is the time of one NumPy product of the
+pool's draws with an S × S matrix, which makes times comparable between machines."""
 
 
 def training() -> str:
@@ -74,34 +77,33 @@ def peers() -> str:
     rows = [
         row(
             f"`{name.split('_')[1]}`",
-            f["picks"],
+            f"{f['picks']:,} of {f['points']:,}",
+            kind,
             f["tfal"]["seconds"],
+            f["products"],
             min(f["bmdal_reg_seconds"].values()),
             f["speed_up"],
             f["same_picks"],
         )
         for name in STORED
-        if name.startswith("bmdal_") and (f := figures(name))
+        if name.startswith("bmdal_")
+        for kind, f in figures(name).items()
     ]
-    return f"""## Against bmdal_reg
+    header = ["sampler", "picks", "draws", "tfal (s)", "products", "bmdal_reg (s)", "ratio", "same picks"]
+    return f"""## Speed against bmdal_reg
 
 `python benchmarks/versus_bmdal.py --peer-python PATH`, where `PATH` is the interpreter of a separate environment with
-`benchmarks/requirements-peers.txt`. The pool has 100,000 points. `gpa` is held against the faster of the two MaxDet
-modes. With `--fixture` the command remakes the recorded picks that the tests use.
+`benchmarks/requirements-peers.txt`. `gpa` is held against the faster of the two MaxDet modes. With `--fixture` the
+command remakes the recorded picks that the tests use.
 
-{markdown(["sampler", "picks", "tfal (s)", "bmdal_reg (s)", "ratio", "same picks"], rows)}"""
+{markdown(header, rows)}"""
 
 
 def gpa() -> str:
     dense, million = figures("gpa_dense"), figures("gpa_million")
     cases = [
         ("250 of 5,000", dense, "algorithm_4", "algorithm 4, dense"),
-        (
-            "1,000 of 1,000,000",
-            million,
-            "numpy_product",
-            "one NumPy product of the pool with an S × S matrix",
-        ),
+        *((f"1,000 of 1,000,000, {kind} draws", f, "numpy_product", "one product") for kind, f in million.items()),
         *(
             (f"250 of 100,000, {n.replace('_', ' ')}", f, "plain_low_rank", "plain low-rank updates")
             for n, f in figures("gpa_near_equal").items()
@@ -119,6 +121,7 @@ def gpa() -> str:
         )
         for name, f, other, title in cases
     ]
+    memory = max(f["peak_memory_over_draws_including_them"] for f in million.values())
     return f"""## `gpa`
 
 `python benchmarks/gpa_speed.py`. The first call includes building the graphs, where no earlier case has done so.
@@ -126,8 +129,7 @@ def gpa() -> str:
 {markdown(["picks", "`gpa` (s)", "first call (s)", "against", "its time (s)", "`gpa` over it", "same picks"], rows)}
 
 On 5,000 points `gpa` is {dense["speed_up"]:.0f} times faster than algorithm 4, which makes a new matrix for each
-pick. On a million, the peak memory is {million["peak_memory_over_draws_including_them"]:.2f} times the draws', the
-draws included."""
+pick. On a million, the peak memory is at most {memory:.2f} times the draws', the draws included."""
 
 
 def batch_size() -> str:
@@ -153,17 +155,18 @@ def batch_size() -> str:
 
 def large_pool() -> str:
     rows = [
-        row(case.replace("_", " "), f"{int(size):,}", f["seconds"], f["peak_gigabytes"])
+        row(case.replace("_", " "), f"{int(size):,}", f["seconds"], f["products"], f["peak_gigabytes"])
         for case, by_size in figures("large_pool").items()
-        for size, f in list(by_size.items())[1:]
+        for size, f in by_size.items()
     ]
+    training = figures("large_pool")["defaults"]["100000"]["training_seconds"]
     return f"""## Large pools
 
-`python benchmarks/large_pool.py`: from raw inputs to 1,000 picks through `ActiveLearner`, with 1,000 labels and a
-trained BNN, or the default model and sampler.
+`python benchmarks/large_pool.py`: from raw inputs to 500 picks through `ActiveLearner`, with 1,000 labels and a
+trained BNN, or the trained default model and its sampler. Training the default takes a further {training:.0f} s.
 The pool is Housing's rows, repeated with jitter. Memory is the whole process's, TensorFlow included.
 
-{markdown(["sampler", "pool", "time (s)", "peak memory (GB)"], rows)}"""
+{markdown(["sampler", "pool", "time (s)", "products", "peak memory (GB)"], rows)}"""
 
 
 def balance() -> str:
@@ -219,12 +222,21 @@ def suggest() -> str:
     f = figures("suggest")
     rows = [row(f"{c['pool']:,}", c["seconds"], c["peak_memory_mb"] / 1e3) for c in (f["base"], f["tenfold"])]
     refusals = [row(name.replace("_", " "), seconds) for name, seconds in f["refusal_seconds"].items()]
+    titles = {
+        "readme": "The README's example",
+        "readme_earlier": "The same in release 0.1",
+        "search": "A search among ranges",
+        "search_with_report": "The same with a report",
+    }
+    rounds = [row(title, f["small_rounds"][name]) for name, title in titles.items() if name in f["small_rounds"]]
     return f"""## `tfal suggest`
 
 `python benchmarks/suggest.py`: the whole command on two threads, start-up included, for {f["picks"]} picks with
 {f["labels"]} labels.
 
 {markdown(["unlabelled rows", "time (s)", "peak memory (GB)"], rows)}
+
+{markdown(["a round with 20 labels and 8 picks", "time (s)"], rounds)}
 
 {markdown(["refusal", "time (s)"], refusals)}"""
 
@@ -257,14 +269,31 @@ def small_labels() -> str:
 `python benchmarks/small_labels.py --seeds {1 + max(trial["seed"] for trial in f["trials"])}`, on real tables
 ({tables}). The labels are doubled by the model's picks, by the spread-out batch, or at random. Ratios are geometric
 means of held-out RMSE, ± one standard error; below 1 is better. `tfal suggest` trains a model from {f["threshold"]}
-labels on; with fewer, it is not clearly better than a constant.
+labels on. With fewer, the model's picks are no better than the spread-out batch.
 
 {markdown(header, rows)}"""
+
+
+def headlines() -> list[str]:
+    """Sentences that the README repeats."""
+
+    def speed_up(name: str) -> str:
+        least, most = (f"{end(f['speed_up'] for f in figures(name).values()):.0f}" for end in (min, max))
+        return least if least == most else f"{least} to {most}"
+
+    return [
+        *accuracy.headlines(),
+        f"`gpa` makes the picks of the thesis's algorithm 4 about {round(figures('gpa_dense')['speed_up'], -1):.0f} "
+        "times faster.",
+        f"For the same picks as bmdal_reg's, `gpa` is {speed_up('bmdal_gpa_1000')} times faster, `lcmd` "
+        f"{speed_up('bmdal_lcmd_1000')} times, and `bait` {speed_up('bmdal_bait_250')} times.",
+    ]
 
 
 def page() -> str:
     sections = (
         introduction,
+        accuracy.section,
         training,
         lbfgs,
         peers,

@@ -269,9 +269,7 @@ def plan_borehole(p: Surrogate, seed: int) -> Iterator[Unit]:
     yield Unit("plain-process", work, data, seed, columns={"learner": "scikit-learn"}, cost=4)
 
 
-RATIOS = (
-    "Errors are geometric means over {seeds} seeds and {measured_at} labels; ± is the standard deviation over seeds."
-)
+RATIOS = "Ratios are geometric means at {measured_at} labels; ± is the standard deviation over {seeds} seeds."
 
 ITEMS = [
     Item(
@@ -304,7 +302,7 @@ ITEMS = [
         {"seeds": 1, "label_counts": (256, 512), "measured_at": (512,), "pool": 3000},
         plan,
         report.show_thousand,
-        note="RMSE in the target's units with {measured_at} labels; ± is the standard deviation over {seeds} seeds.",
+        note="RMSE in the target's units after the last round; ± is the standard deviation over {seeds} seeds.",
     ),
     Item(
         "default-uci",

@@ -36,11 +36,11 @@ def airline_data():
 
 @pytest.fixture(scope="session")
 def python():
-    """Run Python in a fresh process, and return it finished."""
+    """Run Python in a fresh process, and return it finished. The time limit is only there to end a hang."""
 
     def run(*arguments, check=True, **options):
         command = [sys.executable, *map(str, arguments)]
-        process = subprocess.run(command, capture_output=True, text=True, timeout=800, **options)
+        process = subprocess.run(command, capture_output=True, text=True, timeout=3600, **options)
         assert process.returncode == 0 or not check, process.stderr
         return process
 

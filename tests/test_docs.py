@@ -41,8 +41,12 @@ def test_the_api_reference_has_every_public_name_and_each_samplers_arguments():
 
 def test_the_citation_has_the_present_version():
     assert f"\nversion: {tfal.__version__}\n" in (ROOT / "CITATION.cff").read_text(encoding="utf-8")
+    assert f"version = {{{tfal.__version__}}}" in (ROOT / "docs/citing.md").read_text(encoding="utf-8")
 
 
-def test_the_benchmark_page_follows_from_the_stored_figures():
-    page = runpy.run_path(str(ROOT / "benchmarks/report.py"))["page"]()
-    assert (ROOT / "docs/benchmarks.md").read_text(encoding="utf-8") == page
+def test_the_benchmark_page_and_the_headlines_follow_from_the_stored_figures(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    report = runpy.run_path(str(ROOT / "benchmarks/report.py"))
+    assert (ROOT / "docs/benchmarks.md").read_text(encoding="utf-8") == report["page"]()
+    readme = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
+    assert [sentence for sentence in report["headlines"]() if sentence not in readme] == []

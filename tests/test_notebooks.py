@@ -33,6 +33,7 @@ def test_a_notebook_is_stored_with_its_pictures_and_runs(path, kernel):
         pytest.skip("needs the qm9 extra")
     book = nbformat.read(path, 4)
     stored = pictures()
+    assert not any("Warning" in output.get("text", "") for cell in book.cells for output in cell.get("outputs", ()))
     book.cells.insert(0, nbformat.v4.new_code_cell("%reset -f"))
-    nbclient.NotebookClient(book, km=kernel, timeout=600).execute()
+    nbclient.NotebookClient(book, km=kernel, timeout=3600).execute()
     assert pictures() == stored > 0

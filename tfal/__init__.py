@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from tfal.learner import ActiveLearner
     from tfal.space import Space
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["ActiveLearner", "Space", "datasets", "defaults", "models", "samplers"]
 
 

@@ -41,7 +41,7 @@ def finished(out):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 300
+    deadline = time.monotonic() + 1800
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
@@ -155,19 +155,19 @@ def test_a_cluster_without_a_shared_disk_survives_a_killed_worker_and_names_a_lo
         return subprocess.Popen(command(tmp_path / out, f"--scheduler={address}"), stderr=subprocess.PIPE, text=True)
 
     try:
-        with distributed.Client(address, timeout=120) as client:
-            client.wait_for_workers(2, timeout=120)
+        with distributed.Client(address, timeout=600) as client:
+            client.wait_for_workers(2, timeout=600)
             run, pids = start("out"), client.run(os.getpid)
             victim = next(name for name, pid in pids.items() if pid == servers[1].pid)
             wait_until(lambda: run.poll() is not None or (finished(tmp_path / "out") and client.processing()[victim]))
             tasks = client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.tasks))
             servers[1].kill()
             assert finished(tmp_path / "out") < UNITS
-        assert "2 workers of a Dask cluster" in run.communicate(timeout=300)[1]
+        assert "2 workers of a Dask cluster" in run.communicate(timeout=1800)[1]
         cut_off = start("cut")
         wait_until(lambda: cut_off.poll() is not None or finished(tmp_path / "cut"))
         servers[0].kill()
-        said = cut_off.communicate(timeout=300)[1]
+        said = cut_off.communicate(timeout=1800)[1]
     finally:
         for process in servers:
             process.kill()

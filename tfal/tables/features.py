@@ -150,7 +150,7 @@ def _numeric(column: Column, rows: np.ndarray, declared: bool) -> Feature:
     remedies = [] if declared else [f"pass {option('--categorical', name)} or {option('--ignore', name)}"]
     if word := column.stray_word(rows):
         remedies.append(f"pass {option('--unmeasured', word)} if it stands for no value")
-    values = column.checked_numbers(rows, ", or ".join(remedies) or "do not name the column after --numeric")
+    values = column.checked_numbers(rows, ", or ".join(remedies) or "empty the cell")
     if values[filled].min() == values[filled].max():
         return Feature("not used, constant")
     if (gaps := rows & ~filled).any():

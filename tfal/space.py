@@ -108,7 +108,8 @@ class Space:
             raise ValueError(f"rows has no column {absent[0]!r}")
         if not len(rows):
             raise ValueError("rows is empty")
-        starts, shares = rows.iloc[np.arange(n) % len(rows)], np.exp(rng.uniform(*np.log(_NEAR_SHARES), size=n))
+        least, most = np.log(_NEAR_SHARES)
+        starts, shares = rows.iloc[np.arange(n) % len(rows)], np.exp(rng.uniform(least, most, n))
         return self._frame([f.between(starts, f.at(rng.random(n), rng), shares, rng) for f in self._factors])
 
     def contains(self, rows: pd.DataFrame) -> np.ndarray:

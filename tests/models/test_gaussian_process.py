@@ -70,6 +70,16 @@ def test_draws_are_whole_functions_with_the_posteriors_variance(noise):
     np.testing.assert_allclose(model.draws(NEW[5:9, :2], 1500, seed=1), draws[:, 5:9], atol=1e-7)
 
 
+@pytest.mark.parametrize(("noise", "single"), [(0.2, True), (0, False)])
+def test_draws_are_made_in_float32_only_where_that_is_accurate(noise, single):
+    x = RNG.random((120, 2))
+    (process,) = GaussianProcess(trend=True).fit(x, np.sin(5 * x[:, 0]) + x[:, 1] + RNG.normal(0, noise, 120))._fitted
+    quick, exact = (process.functions(50, np.random.default_rng(0), tolerance)(NEW[:, :2]) for tolerance in (0.03, 0))
+    assert np.array_equal(quick, exact) != single
+    assert np.abs(quick - exact).max() < 0.03 * np.median(exact[1:].std(axis=0))
+    np.testing.assert_allclose(exact[0], process.mean(NEW[:, :2]), atol=1e-6)
+
+
 def test_outputs_have_their_own_length_scales_and_units():
     y = np.c_[np.sin(4 * U[:, 0]), 1e6 * U[:, 2] ** 2]
     model, new = GaussianProcess().fit(U * [1, 1e3, 1e-3], y), RNG.uniform(0.1, 0.9, (30, 3))

@@ -12,6 +12,7 @@ from samplers import transcriptions
 from samplers.transcriptions import assert_matches, normal
 
 from tfal import samplers
+from tfal.samplers import _bait
 
 RECORDED = json.loads(Path(__file__).with_name("bmdal_picks.json").read_text())
 
@@ -31,6 +32,26 @@ def test_lcmd(outputs, draws, labelled):
     points = 1100 if not outputs else 400
     pool, known = normal(0, draws, points, *outputs), normal(1, draws, labelled, *outputs)
     assert_matches(samplers.lcmd(pool, 40, labelled=known), transcriptions.lcmd(pool, 40, known))
+
+
+POOLS = {
+    "smooth": lambda: normal(0, 12, 6) @ np.cos(np.outer(np.arange(6), normal(1, 3000))),
+    "heavy tails": lambda: normal(0, 12, 3000) * np.exp(2 * normal(1, 3000)),
+    "closer than float32 resolves": lambda: np.tile(normal(0, 12, 3), 1000) + 1e-4 * normal(1, 12, 3000),
+}
+
+
+@pytest.mark.parametrize("kind", POOLS)
+def test_lcmds_guesses_and_screening_change_no_pick(kind):
+    pool, known = np.split(POOLS[kind](), [-150], axis=1)
+    assert_matches(samplers.lcmd(pool, 70, labelled=known), transcriptions.lcmd(pool, 70, known), rtol=1e-5)
+
+
+@pytest.mark.parametrize("outputs", [(), (2,)])
+def test_baits_wrong_guesses_change_no_pick(outputs, monkeypatch):
+    monkeypatch.setattr(_bait, "_SHORTLIST", 4)
+    pool, known = normal(0, 8, 40, *outputs), normal(1, 8, 2, *outputs)
+    assert_matches(samplers.bait(pool, 12, labelled=known), transcriptions.bait(pool, 12, known, 0.1), rtol=1e-6)
 
 
 def test_lcmd_leaves_copies_of_centres_for_last():

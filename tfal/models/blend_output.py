@@ -73,10 +73,11 @@ class Output:
         }
 
         def draw(u: Array, means: Array) -> Array:
-            deviations = 0
+            deviations = np.zeros((count, len(u)))
             for member, (weight, functions) in drawn.items():
                 values = functions(u)
-                means[member], deviations = values[0], deviations + weight * values[1:]
+                means[member] = values[0]
+                deviations += weight * values[1:]
             for member, mean in means_alone.items():
                 means[member] = self.logarithm.undo(mean(u)[0]) if member == LOGARITHMIC else mean(u)[0]
             return mixes @ means + deviations

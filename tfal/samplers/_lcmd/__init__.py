@@ -128,7 +128,7 @@ def _pick(
         lambda guess, _: tf.size(guess) > 0,
         step,
         (tf.zeros([1], tf.int64), start),
-        (vector, _Run(*[vector] * 5, tf.TensorShape([]))),
+        (vector, _Run(vector, vector, vector, vector, vector, tf.TensorShape([]))),
         parallel_iterations=1,
     )
     count = tf.size(run.order, tf.int64)

@@ -90,7 +90,6 @@ CONCLUSIONS = [
         "About 0.6",
         "{}; random selection ends {} higher",
         ["fig-6.9: GPA reaches", "fig-6.10: Without fine-tuning"],
-        "Random selection fails in one seed of five, which is too few to decide",
     ),
     Conclusion(
         "6.4",
@@ -98,8 +97,8 @@ CONCLUSIONS = [
         "Judged by eye",
         "The RMSE changes by {}",
         ["fig-6.9: The variance sampler's RMSE rises"],
-        "Not found. Independent draws are ruled out, as they leave the variances as they are. We have not tried every "
-        "kernel Bayesian",
+        "The reading of the network. With every kernel Bayesian, the error rises from round 2 to round 5 in all three "
+        "seeds, though one recovers later (ablation-all-bayesian). Independent draws are ruled out (ablation-fig-6.9)",
     ),
     Conclusion(
         "6.4",
@@ -107,7 +106,6 @@ CONCLUSIONS = [
         "Judged by eye",
         "Peaks of {} in RMSE; final gain {}",
         ["fig-6.10: Training on the new rows", "fig-6.10: Fine-tuning does not"],
-        "Five seeds cannot rule out a gain of 0.01",
     ),
     Conclusion(
         "6.4",
@@ -122,7 +120,8 @@ CONCLUSIONS = [
         "15% lower",
         "A gain of {}%, at desktop scale",
         ["fig-6.12: GPA's gain in validation MAE"],
-        "Not found. Our network is smaller and trains far closer to its labels than the thesis's",
+        "Not found. Ruled out: one unlucky seed, as GPA is behind in all three, and too weak a network, as ours reaches "
+        "the thesis's error. Not ruled out: the thesis's larger network and slower training",
     ),
     Conclusion(
         "6.6.2",
@@ -137,7 +136,8 @@ CONCLUSIONS = [
         "GPA's error 30% lower, with 71% more labels",
         "Mean gap {} in the ratios to random selection",
         ["table-6.5: Mean gap"],
-        "The adaptive numbers of labels vary too much between five seeds",
+        "Our adaptive rule gives random selection over a third more labels than the thesis's did. With the numbers of "
+        "labels fixed, the errors agree (table-6.6)",
     ),
     Conclusion(
         "6.6.2",
@@ -145,7 +145,6 @@ CONCLUSIONS = [
         "GPA level with random selection",
         "Mean gap {} in the ratios",
         ["table-6.6: Mean gap"],
-        "The means agree, but five seeds leave the interval just across the tolerance",
     ),
     Conclusion(
         "6.6.3",
@@ -160,6 +159,5 @@ CONCLUSIONS = [
         "Tables A.1 to A.4",
         "{}, {}, {} and {} times the error with uniform states, after falling {} times",
         [*(f"table-A.{number}: Quasi-random states" for number in (1, 2, 3, 4)), "table-A.4: The error falls"],
-        "Two seeds are too few",
     ),
 ]

@@ -120,8 +120,8 @@ CONCLUSIONS = [
         "15% lower",
         "A gain of {}%, at desktop scale",
         ["fig-6.12: GPA's gain in validation MAE"],
-        "Not found. Ruled out: one unlucky seed, as GPA is behind in all three, and too weak a network, as ours reaches "
-        "the thesis's error. Not ruled out: the thesis's larger network and slower training",
+        "Not found. Ruled out: one unlucky seed, as GPA is behind in all three, and too weak a network, as ours "
+        "reaches the thesis's error. Not ruled out: the thesis's larger network and slower training",
     ),
     Conclusion(
         "6.6.2",

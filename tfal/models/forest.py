@@ -29,5 +29,9 @@ class Forest:
     def predict(self, x: Array) -> Array:
         """``[points, outputs]``"""
         rows = np.ascontiguousarray(x, np.float32)
-        mean = sum(tree.predict(rows, check_input=False) for tree in self._trees) / len(self._trees)
-        return np.reshape(mean, (len(x), len(self._scaling.scale))) * self._scaling.scale + self._scaling.shift
+        # The processor predicts a tree's branches far better when similar rows follow each other.
+        order = np.argsort(self._trees[0].apply(rows, check_input=False))
+        rows, mean = rows[order], np.empty((len(x), len(self._scaling.scale)))
+        total = sum(tree.predict(rows, check_input=False) for tree in self._trees)
+        mean[order] = np.reshape(total / len(self._trees), mean.shape)
+        return mean * self._scaling.scale + self._scaling.shift

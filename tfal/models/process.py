@@ -24,7 +24,7 @@ from tfal.models.scaling import Array, spread_of
 FITTED_SETTINGS = 500
 """The hyperparameters are fitted to at most this many settings, so that their cost is bounded."""
 _TRIAL_SETTINGS = 64
-_CHUNK_NUMBERS = 2**18
+_CHUNK_NUMBERS = 2**19
 _JITTER = 1e-10
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tfal.models.scaling import Array
 
 FREQUENCIES = 512
+_CACHED_ROWS = 64
 
 
 class PriorDraws(NamedTuple):
@@ -53,11 +54,13 @@ class SingleFunctions:
         self._squares = 5 * np.c_[-2 * labelled, (labelled**2).sum(axis=1), np.ones(len(labelled))].astype(np.float32)
 
     def __call__(self, z: Array) -> Array:
-        """``[points, functions]``. Each step works in place, on arrays that fit in the processor's cache."""
+        """``[points, functions]``. The kernel is computed in place, in parts that fit in the processor's cache."""
         single = np.vstack([z.T, np.ones(len(z)), (z**2).sum(axis=1)], dtype=np.float32)
         terms = np.empty((self._weights.shape[1], len(z)), np.float32)
         matern, cosines, sines = np.split(terms, np.cumsum([len(self._squares), len(self._frequencies)]))
-        _matern_in_place(np.matmul(self._squares, single, out=matern))
+        np.matmul(self._squares, single, out=matern)
+        for start in range(0, len(matern), _CACHED_ROWS):
+            _matern_in_place(matern[start : start + _CACHED_ROWS])
         np.matmul(self._frequencies, single[:-2], out=sines)
         np.cos(sines, out=cosines)
         np.sin(sines, out=sines)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tfal.experiments.report.default_models import CLASS_HALVES, LAB_HALVES, LARGE_HALVES, parts, ratio
-from tfal.reproduce.text import markdown, over_seeds
+from tfal.reproduce.text import markdown, over_seeds, with_spread
 
 FOLDER = Path(__file__).parent
 COMPARISONS = {
@@ -43,12 +43,17 @@ def ratios(name: str, title: str) -> str:
     return markdown(["data", f"tfal's error over {title}"], lines)
 
 
+def mean_and_spread(values: pd.Series) -> str:
+    """Campaigns that all find the same row have no spread, but for rounding."""
+    return with_spread(values.mean(), round(values.std(), 9))
+
+
 def searches() -> str:
     own, other = ours("search-others"), pd.DataFrame(peer("searches")["rows"]).assign(sampler="peer")
     table = pd.concat([own[own["labels"] == other["labels"].max()], other])
     cells = [(column, name) for column in ("best", "top_found") for name in ("expected_improvement", "peer")]
     lines = [
-        [dataset, *(over_seeds(rows.loc[rows["sampler"] == name, column]) for column, name in cells)]
+        [dataset, *(mean_and_spread(rows.loc[rows["sampler"] == name, column]) for column, name in cells)]
         for dataset, rows in table.groupby("dataset", sort=False)
     ]
     return markdown(["data", "tfal's best result", "BoTorch's", "tfal's rows among the best 5%", "BoTorch's"], lines)

@@ -56,16 +56,12 @@ def bait(
         points = _Points(blocks, overlaps, without(tf.zeros(len(features), tf.float64), picks))
         since, trusted = tf.eye(len(root), dtype=tf.float64), CANCELLATION * float(tf.reduce_max(overlaps))
         while len(picks) < n and tf.reduce_max(points.overlaps) >= trusted:
-            guesses, vectors, roots = _guess(
-                features, *points, noise, gram, since, min(count, int(n) - len(picks)), _SHORTLIST
-            )
-            confirmed, points = _confirm(
-                features, *points, noise, guesses, tf.reshape(vectors, [-1, len(root)]), trusted
-            )
-            since, count = (
-                roots[len(confirmed) - 1],
-                min(max(count // 2 + len(confirmed), _FEWEST_GUESSES), _MOST_GUESSES),
-            )
+            count = min(count, int(n) - len(picks))
+            guesses, vectors, roots = _guess(features, *points, noise, gram, since, count, _SHORTLIST)
+            vectors = tf.reshape(vectors, [-1, len(root)])
+            confirmed, points = _confirm(features, *points, noise, guesses, vectors, trusted)
+            since = roots[len(confirmed) - 1]
+            count = min(max(count // 2 + len(confirmed), _FEWEST_GUESSES), _MOST_GUESSES)
             for point, score in zip(guesses.numpy(), confirmed.numpy(), strict=False):
                 picks.append(point)
                 scores.append(score)

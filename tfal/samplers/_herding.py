@@ -54,7 +54,8 @@ def herding(
     nearest = _in_chunks(lambda z: tf.reduce_min(_squares(z, centres), axis=1), witnesses, len(centres))
     apart = nearest[nearest > TIE * tf.reduce_mean(tf.reduce_sum(tf.square(witnesses), 1))].numpy()
     width = np.median(np.sqrt(apart)) if len(apart) else 1.0
-    points, witnesses, covered = points / width, witnesses / width, tf.exp(-nearest / width**2) * min(len(labelled), 1)
+    points, witnesses = points / width, witnesses / width
+    covered = tf.exp(-nearest / width**2) if len(labelled) else tf.zeros_like(nearest)
 
     def gains(some: tf.Tensor) -> tf.Tensor:
         return _in_chunks(lambda x: _gains(x, witnesses, covered, weights), some, len(rows))

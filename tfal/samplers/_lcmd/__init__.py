@@ -55,10 +55,8 @@ def lcmd(pool: ArrayLike, n: int, *, labelled: ArrayLike | None = None, progress
         known = select(draws, picks)
     distances = Distances(draws, known)
     centres, (nearest, cluster) = distances.features(known), distances.first
-    weights, barred = (
-        tf.math.unsorted_segment_sum(nearest, cluster, known.shape[1]),
-        without(tf.zeros_like(nearest), picks),
-    )
+    weights = tf.math.unsorted_segment_sum(nearest, cluster, known.shape[1])
+    barred = without(tf.zeros_like(nearest), picks)
     kept, count = 0.5, _FEWEST_GUESSES
     while len(picks) < n:
         count = min(count, int(n) - len(picks), len(weights) // 8 + 2)  # With few centres, each guess reaches far.

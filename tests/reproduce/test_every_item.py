@@ -12,7 +12,7 @@ SMALLEST = {
     "rounds": 5, "validation": 50, "fine_tune_epochs": "0,1", "n_draws": 12, "draw_counts": "3,10", "shown": 20,
     "budgets": 5, "iterations": 100, "starts": 2, "features": 4, "channels": "4,4", "dense": 8, "examples": 64,
     "pairs": 3, "reference": 20, "test": 50, "networks": 10, "hypotheses": "4,8", "labellings": 30, "checkpoint": 60,
-    "schedule": "fixed", "factor": 1.05,
+    "schedule": "fixed", "factor": 1.05, "label_counts": "10,12", "measured_at": 12,
 }  # fmt: skip
 
 
@@ -56,12 +56,12 @@ def test_the_items_on_tables_run(tmp_path, python):
         "default-regression",
         "search-arylation",
         "search-barrel",
-        "--set=datasets=yacht",
+        "search-others",
+        "--set=datasets=agnp",
         "--set=rounds=3",
         *few,
     )
     python(*command, "default-thousand", "--set=datasets=fried", *few)
     python(*command, "default-uci", "--set=datasets=yacht")
-    python(*command, "search-others", "--set=datasets=autoam", "--set=rounds=3")
     made = {path.name.partition("-changed")[0] for suffix in ("png", "md") for path in tmp_path.glob(f"*.{suffix}")}
     assert made == ON_TABLES

@@ -179,7 +179,7 @@ def test_a_derived_protocol_keeps_the_meaning_and_limits_of_a_field_that_it_stat
 def test_a_script_describes_itself(flag, python):
     said = python(bundled("experiments") / "section_6_4.py", flag).stdout
     assert [name for name in CATALOGUE if f"{name} " in said] == [
-        "fig-6.8", "fig-6.9", "fig-6.10", "fig-6.11", "ablation-fig-6.9"
+        "fig-6.8", "fig-6.9", "fig-6.10", "fig-6.11", "ablation-fig-6.9", "ablation-all-bayesian"
     ]  # fmt: skip
     assert ("usage: section_6_4.py" in said and "Section 6.4: the complete" in said) == (flag == "--help")
 

@@ -7,7 +7,8 @@ from scipy.spatial.transform import Rotation
 from tfal import ActiveLearner, models
 from tfal._tensorflow import tf
 from tfal.datasets import downloads, qm9
-from tfal.models import base, molecules, schnet, schnet_layers
+from tfal.models import base, molecules, schnet, schnet_convolution, schnet_layers
+from tfal.models.stepwise_training import StepwiseTrainer
 
 RNG = np.random.default_rng(0)
 X = np.concatenate([RNG.choice([1, 6, 7, 8], (40, 9, 1)), RNG.uniform(0, 4.5, (40, 9, 3))], axis=2)
@@ -19,9 +20,22 @@ def new(**options):
     return models.SchNet(16, **{"learning_rate": 3e-3} | options)
 
 
+@pytest.fixture(scope="module", params=[schnet_convolution.ByProducts, schnet_convolution.ByLoops])
+def form(request):
+    if request.param is schnet_convolution.ByLoops:
+        pytest.importorskip("numba", reason="needs the qm9 extra")
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def model():
-    return new().fit(X, Y, 30, 8)
+def model(form):
+    """A model with a network of its own, which the cache of networks does not hand to other tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(schnet_convolution, "fastest", form)
+        trainer = StepwiseTrainer(schnet_layers.SchNetwork(16, 3, 5.0, 25))
+    model = new()
+    model._trainer = lambda: trainer
+    return model.fit(X, Y, 30, 8)
 
 
 def plain_energy(model, atoms, masks=(1, 1, 1)):
@@ -78,16 +92,31 @@ def test_molecules_far_apart_add_up(model):
     np.testing.assert_allclose(model.predict(both), model.predict(X[:20]) + model.predict(X[20:]), atol=1e-4)
 
 
-def test_the_convolutions_own_gradient_is_the_automatic_one():
-    batch = molecules.Graphs(X, 5.0).batch(np.array([3, 1, 4]))
-    h, w = (tf.constant(RNG.normal(size=(len(part), 2))) for part in (batch.element, batch.first))
-    first, second = (np.eye(len(h))[ends] for ends in (batch.first, batch.second))
+def test_the_convolution_and_its_own_gradient_equal_the_formula_and_its_automatic_gradient(form):
+    def filters(distances):
+        return tf.sin(np.float32(distances[:, None]) * rates) * heights
+
+    plain_batch, convolution = molecules.Graphs(X, 5.0).batch(np.array([3, 1, 4])), form(5.0, 25)
+    batch = plain_batch.padded()
+    rates, heights, h = (tf.constant(RNG.normal(size=(n, 9)), tf.float32) for n in (1, 1, len(batch.element)))
+    first, second = (np.eye(len(h), dtype=np.float32)[ends] for ends in (plain_batch.first, plain_batch.second))
     with tf.GradientTape(persistent=True) as tape:
-        tape.watch([h, w])
-        fast = tf.sin(schnet_layers.convolve(h, w, batch))
+        tape.watch(inputs := [h, rates, heights])
+        fast = tf.sin(convolution.on(list(map(tf.constant, batch)), [filters(convolution.nodes)])[0](h))
+        w = filters(plain_batch.distance)
         plain = tf.sin(tf.matmul(first.T, w * tf.matmul(second, h)) + tf.matmul(second.T, w * tf.matmul(first, h)))
-    for ours, expected in zip(tape.gradient(fast, [h, w]), tape.gradient(plain, [h, w]), strict=True):
-        np.testing.assert_allclose(ours, expected, atol=1e-12)
+    np.testing.assert_allclose(fast, plain, atol=1e-4)
+    for ours, expected in zip(tape.gradient(fast, inputs), tape.gradient(plain, inputs), strict=True):
+        np.testing.assert_allclose(ours, expected, atol=1e-4 * np.abs(expected).max())
+
+
+def test_the_shifted_softplus_and_its_gradient_hold_far_from_zero():
+    x = tf.constant([-1e4, -30, -1, 0, 1e-3, 2, 30, 80, 100, 1e4])
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        y = schnet_layers.shifted_softplus(x)
+    np.testing.assert_allclose(y, np.logaddexp(0, x) - np.log(2), rtol=1e-6, atol=2e-7)
+    np.testing.assert_allclose(tape.gradient(y, x), tf.sigmoid(x), atol=2e-7)
 
 
 @pytest.mark.parametrize("validation", [None, (X[:5], Y[:5] + 9)])

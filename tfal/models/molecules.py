@@ -15,16 +15,12 @@ Integers = NDArray[np.int32]
 
 
 class Batch(NamedTuple):
-    """The atoms of some molecules, and each pair within the cutoff, once.
-
-    The pairs ascend by ``first``, and ``by_second`` is the order in which they ascend by ``second``.
-    """
+    """The atoms of some molecules, and each pair within the cutoff, once. The pairs ascend by ``first``."""
 
     element: Integers
     molecule: Integers
     first: Integers
     second: Integers
-    by_second: Integers
     distance: NDArray[np.float32]
 
     def padded(self) -> "Batch":
@@ -36,7 +32,6 @@ class Batch(NamedTuple):
             np.pad(self.molecule, (0, more_atoms), constant_values=self.molecule[-1] + 1),
             np.pad(self.first, (0, more_pairs), constant_values=atoms),
             np.pad(self.second, (0, more_pairs), constant_values=atoms),
-            np.r_[self.by_second, np.arange(pairs, pairs + more_pairs, dtype=np.int32)],
             np.pad(self.distance, (0, more_pairs), constant_values=-1),
         )
 
@@ -84,8 +79,7 @@ class Graphs:
         shift = np.repeat(np.cumsum(sizes) - sizes, counts).astype(np.int32)
         molecule = np.repeat(np.arange(len(rows), dtype=np.int32), sizes)
         first, second = self._first[pairs] + shift, self._second[pairs] + shift
-        by_second = np.argsort(second, kind="stable").astype(np.int32)
-        return Batch(self._elements[atoms], molecule, first, second, by_second, self._distances[pairs])
+        return Batch(self._elements[atoms], molecule, first, second, self._distances[pairs])
 
 
 def _ranges(starts: NDArray[np.intp], counts: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -17,7 +17,7 @@ from tfal.models.schnet_layers import SchNetwork
 from tfal.models.stepwise_training import Step, StepwiseTrainer
 
 _PATIENCE, _CUT = 25, 0.8
-_CHUNK_MOLECULES = 32
+_CHUNK_MOLECULES = 100
 
 
 class SchNet(StatefulModel):

@@ -11,7 +11,7 @@ figure: .venv/installed
 	$(BIN)/tfal reproduce fig-6.9
 
 notebooks: .venv/installed
-	$(INSTALL) '.[notebooks,qm9]' jupyterlab
+	$(INSTALL) '.[fast,notebooks,qm9]' jupyterlab
 	$(BIN)/jupyter lab notebooks
 
 test: .venv/installed-for-tests
@@ -39,6 +39,6 @@ $(BIN)/python:
 
 .venv/installed-for-tests: setup.cfg requirements.lock | $(BIN)/python
 	@echo "Installing tfal, TensorFlow and what the tests need into .venv; the first time takes a few minutes."
-	$(INSTALL) '.[test,benchmark,dask,notebooks,parquet,qm9]'
+	$(INSTALL) '.[test,benchmark,dask,fast,notebooks,parquet,qm9]'
 	@$(COMPILE)
 	@touch .venv/installed $@

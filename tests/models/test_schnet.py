@@ -23,7 +23,7 @@ def new(**options):
 @pytest.fixture(scope="module", params=[schnet_convolution.ByProducts, schnet_convolution.ByLoops])
 def form(request):
     if request.param is schnet_convolution.ByLoops:
-        pytest.importorskip("numba", reason="needs the qm9 extra")
+        pytest.importorskip("numba", reason="needs the fast extra")
     return request.param
 
 

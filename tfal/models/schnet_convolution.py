@@ -5,22 +5,21 @@ is interpolated to the pairs. Each pair appears once and serves both of its atom
 """
 
 import functools
-import importlib.util
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from tfal._tensorflow import tf
+from tfal.models import compiled_loops
 
 Convolve = Callable[[tf.Tensor], tf.Tensor]
 """One filter's convolution on one batch, from features ``[atoms, width]`` to sums of the same shape."""
 
 
 def fastest(cutoff: float, gaussians: int) -> "ByProducts | ByLoops":
-    """The loops run on a CPU and need Numba. The two forms agree to the error of their interpolation."""
-    loops = importlib.util.find_spec("numba") and not tf.config.get_visible_devices("GPU")
-    return (ByLoops if loops else ByProducts)(cutoff, gaussians)
+    """The two forms agree to the error of their interpolation."""
+    return (ByLoops if compiled_loops.available() else ByProducts)(cutoff, gaussians)
 
 
 class ByProducts:
@@ -90,19 +89,22 @@ class ByLoops:
         from tfal.models import schnet_loops
 
         _, _, first, second, distance = batch
-        pairs = [first, second, distance / self._spacing]
+        position = tf.maximum(distance, 0) / self._spacing
+        t = position - tf.floor(position)
+        lagrange = [
+            -t * (t - 1) * (t - 2) / 6,
+            (t + 1) * (t - 1) * (t - 2) / 2,
+            -(t + 1) * t * (t - 2) / 2,
+            (t + 1) * t * (t - 1) / 6,
+        ]
+        weights = tf.stack(lagrange) * tf.cast(distance >= 0, tf.float32)  # The pairs that pad a batch get no filter.
+        pairs = [first, second, tf.cast(position, tf.int32), weights]
 
         @tf.custom_gradient
         def with_gradient(at_nodes: tf.Tensor, h: tf.Tensor) -> Any:
             def gradient(upstream: tf.Tensor) -> list[tf.Tensor]:
-                return _call(schnet_loops.gradients, [at_nodes, h, upstream, *pairs], like=[at_nodes, h])
+                return compiled_loops.call(schnet_loops.gradients, [at_nodes, h, upstream, *pairs], like=[at_nodes, h])
 
-            return _call(schnet_loops.convolve, [at_nodes, h, *pairs], like=[h])[0], gradient
+            return compiled_loops.call(schnet_loops.convolve, [at_nodes, h, *pairs], like=[h])[0], gradient
 
         return [functools.partial(with_gradient, at_nodes) for at_nodes in filters]
-
-
-def _call(loop: Callable[..., Any], arguments: list[tf.Tensor], like: list[tf.Tensor]) -> list[tf.Tensor]:
-    """Call a compiled loop from a graph. Its results have the shapes and types of ``like``."""
-    results = tf.numpy_function(loop, arguments, [each.dtype for each in like], stateful=False)
-    return [tf.ensure_shape(result, each.shape) for result, each in zip(tf.nest.flatten(results), like, strict=True)]

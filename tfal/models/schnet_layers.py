@@ -18,7 +18,7 @@ _BATCH = [*[tf.TensorSpec([None], tf.int32)] * 4, tf.TensorSpec([None], tf.float
 @tf.custom_gradient
 def shifted_softplus(x: tf.Tensor) -> Any:
     """log((1 + eˣ) / 2). On a CPU this form takes half the time of ``tf.nn.softplus``."""
-    mean = tf.exp(tf.minimum(x, 80)) / 2 + 0.5
+    mean = tf.exp(tf.minimum(x, 80)) * 0.5 + 0.5
     return tf.maximum(tf.math.log(mean), x - math.log(2)), lambda upstream: upstream * (1 - 0.5 / mean)
 
 

@@ -6,7 +6,8 @@ from scipy.special import softmax
 from sklearn.ensemble import RandomForestClassifier
 
 from tfal import ActiveLearner, models, rules, samplers
-from tfal.models import base, images
+from tfal._tensorflow import tf
+from tfal.models import base, compiled_loops, image_networks, image_subnetworks, images
 
 Y = np.arange(90) % 3
 X = np.random.default_rng(0).normal(size=(90, 12, 12)) + 2.0 * (np.arange(12) // 4 == Y[:, None])[..., None]
@@ -38,14 +39,34 @@ def plain_probabilities(model, x, masks):
     return softmax(h @ weights[-2] + weights[-1], axis=1)
 
 
-@pytest.mark.parametrize("blocks", [BLOCKS, ((4, 3, False), (5, 3, True)), ((4, 3, True),)])
+@pytest.mark.parametrize(
+    "blocks", [BLOCKS, ((4, 3, False), (5, 3, True)), ((2, 2, True), (2, 3, True)), ((4, 3, True),)]
+)
 def test_draws_equal_a_plain_forward_pass_with_one_mask_for_all_images(blocks, monkeypatch):
     monkeypatch.setattr(images, "_CHUNK_PIXELS", 1000)
+    monkeypatch.setattr(image_subnetworks, "_CHUNK_NUMBERS", 6000)
     model = models.ImageClassifier(3, blocks, 16, learning_rate=1e-2).fit(X, Y, 1, examples=320)
     masks = base.dropout_masks(np.random.default_rng(2), 8, [block[0] for block in blocks] + [16], 0.5)
     expected = [plain_probabilities(model, X[:20], one) for one in zip(*masks, strict=True)]
     np.testing.assert_allclose(model.draws(X[:20], 8, seed=2), expected, atol=2e-5)
+    with model._trainer().loaded(model.get_state()["weights"]) as network:  # As on a GPU.
+        np.testing.assert_allclose(network.drawn(model._scaled(X[:20, ..., None]), *masks), expected, atol=2e-5)
     np.testing.assert_allclose(model.predict(X[:20]), plain_probabilities(model, X[:20], [1] * 4), atol=1e-5)
+
+
+def test_the_gradients_that_skip_zeros_are_those_of_stock_layers(monkeypatch):
+    pytest.importorskip("numba", reason="needs the fast extra")
+    rng, found = np.random.default_rng(0), []
+    x, masks = rng.normal(size=(7, 13, 16, 2)).astype(np.float32), base.dropout_masks(rng, 7, [6, 8, 8, 16], 0.3)
+    for loops in (True, False):
+        monkeypatch.setattr(compiled_loops, "available", lambda loops=loops: loops)
+        network = image_networks.ImageNetwork(x.shape[1:], 3, BLOCKS, 16)
+        network.set_weights(base.shaped(network.initial_weights(np.random.default_rng(1)), network.weights))
+        with tf.GradientTape() as tape:
+            loss = network.batch_loss(x, Y[:7], np.ones(7, np.float32), *masks)
+        found.append(base.flat([each.numpy() for each in tape.gradient(loss, network.weights)]))
+    assert found[0][:100].any()
+    np.testing.assert_allclose(*found, atol=1e-5)
 
 
 def test_it_learns(model):

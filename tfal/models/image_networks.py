@@ -8,9 +8,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from tfal._tensorflow import tf
 from tfal.datasets.image_files import vgg16_weights
+from tfal.models import compiled_loops, image_subnetworks
 from tfal.models._keras import keras
 from tfal.models.base import Floats, flat, glorot_uniform
 
@@ -20,9 +22,36 @@ Block = tuple[int, int, bool]
 VGG = ("vgg16", "vgg16-random")
 
 
-def _stage(channels: int, kernel: int, pooled: bool) -> Any:
-    layers = [keras.layers.Conv2D(channels, kernel), *[keras.layers.MaxPool2D()] * pooled, keras.layers.ReLU()]
-    return keras.Sequential(layers)
+class _PooledConvolution(keras.layers.Conv2D):
+    """A convolution that max-pooling follows, with a gradient that skips the zeros which pooling leaves."""
+
+    def __init__(self, channels: int, size: int, *, first: bool) -> None:
+        super().__init__(channels, size)
+        self._first = first  # The images themselves need no gradient.
+
+    def convolution_op(self, inputs: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+        from tfal.models import image_loops
+
+        @tf.custom_gradient
+        def with_gradient(x: tf.Tensor, weights: tf.Tensor) -> Any:
+            def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor | None, tf.Tensor]:
+                by_output = tf.transpose(weights, [3, 0, 1, 2])
+                arguments = [x, by_output, upstream, not self._first]
+                in_x, in_weights = compiled_loops.call(image_loops.gradients, arguments, like=[x, by_output])
+                return None if self._first else in_x, tf.transpose(in_weights, [1, 2, 3, 0])
+
+            return tf.nn.conv2d(x, weights, 1, "VALID"), gradient
+
+        return with_gradient(inputs, tf.convert_to_tensor(kernel))
+
+
+def _stage(channels: int, size: int, pooled: bool, *, first: bool) -> Any:
+    if pooled and compiled_loops.available():
+        convolution = _PooledConvolution(channels, size, first=first)
+    else:
+        convolution = keras.layers.Conv2D(channels, size)
+    pooling = [keras.layers.MaxPool2D()] if pooled else []
+    return keras.Sequential([convolution, *pooling, keras.layers.ReLU()])
 
 
 class ImageNetwork(keras.Model):
@@ -37,7 +66,7 @@ class ImageNetwork(keras.Model):
                 self.stages = [keras.applications.VGG16(include_top=False, weights=weights, input_shape=image)]
                 self._pretrained = flat(self.stages[0].get_weights()) if weights else None
             else:
-                self.stages = [_stage(*block) for block in blocks]
+                self.stages = [_stage(*block, first=i == 0) for i, block in enumerate(blocks)]
             self.hidden, self.head = keras.layers.Dense(dense, "relu"), keras.layers.Dense(classes)
             shape: Any = (None, *image)
             self.widths = tuple((shape := stage.compute_output_shape(shape))[-1] for stage in self.stages) + (dense,)
@@ -48,6 +77,7 @@ class ImageNetwork(keras.Model):
         masks = [tf.TensorSpec([None, width]) for width in self.widths]
         self.predicted = tf.function(lambda x: tf.nn.softmax(self(x)), autograph=False, input_signature=[images])
         self.drawn = tf.function(self._drawn, autograph=False, input_signature=[images, *masks])
+        self.has_subnetworks = not isinstance(blocks, str) and len(blocks) == 2 and blocks[1][2]
 
     def initial_weights(self, rng: np.random.Generator) -> Floats:
         weights = flat([glorot_uniform(tuple(variable.shape), rng) for variable in self.weights])
@@ -68,6 +98,13 @@ class ImageNetwork(keras.Model):
     def batch_loss(self, x: tf.Tensor, y: tf.Tensor, shares: tf.Tensor, *masks: tf.Tensor) -> tf.Tensor:
         logarithms = tf.nn.log_softmax(self(x, masks))
         return -tf.reduce_sum(shares[:, None] * tf.one_hot(y, logarithms.shape[1]) * logarithms)
+
+    def drawn_by_subnetworks(self, x: Floats, *masks: Floats) -> Floats:
+        """What ``drawn`` gives, in less time on a CPU. The network must be one that ``has_subnetworks``."""
+        kernel, bias, dense, dense_bias, head, head_bias = self.get_weights()[2:]
+        sums = image_subnetworks.hidden_sums(self.stages[0](x).numpy(), [kernel, bias, dense], masks[:2])
+        sums += dense_bias
+        return softmax(np.maximum(sums, 0, out=sums) @ (masks[2][..., None] * head) + head_bias, axis=2)
 
     def _drawn(self, x: tf.Tensor, *masks: tf.Tensor) -> tf.Tensor:
         """Probabilities ``[draws, images, classes]``, for masks ``[draws, width]``."""

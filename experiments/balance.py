@@ -18,7 +18,7 @@ from tfal.reproduce.protocol import Protocol, code, ours, poster
 from tfal.reproduce.units import Unit
 
 DATASETS = tuple(name for name in CLASSES if name != "repeated-mnist")
-SAMPLERS = rules.names("classification")
+SAMPLERS = (*rules.names("classification"), work.MARGINAL_BATCHBALD)
 RIVALS = ("random", "bald", "batchbald")
 
 
@@ -178,12 +178,19 @@ def first_stage(p: Digits, seed: int) -> tuple[work.Stage, work.ImageRows, Unit]
     return stage, data, Unit("image-stage", partial(work.image_rounds, stage=stage), data, seed, cost=5)
 
 
+def _choice(p: Digits, sampler: str) -> SamplerChoice:
+    options = {"n_draws": 2 * p.pairs, "labellings": p.labellings}
+    if sampler == work.MARGINAL_BATCHBALD:
+        return SamplerChoice(sampler, options)
+    return SamplerChoice.of(sampler, **options)
+
+
 def plan(p: Digits, seed: int) -> Iterator[Unit]:
     """For each sampler, the last of a chain of units with ``checkpoint`` rounds each."""
     stage, data, start = first_stage(p, seed)
     for sampler in p.samplers:
         unit, columns = start, {"sampler": sampler, "dataset": p.dataset}
-        choice = SamplerChoice.of(sampler, n_draws=2 * p.pairs, labellings=p.labellings)
+        choice = _choice(p, sampler)
         for done in range(0, p.rounds, p.checkpoint):
             batches = [p.per_round] * min(p.checkpoint, p.rounds - done)
             rounds = partial(work.image_rounds, stage=replace(stage, batches=batches), choice=choice)

@@ -18,6 +18,9 @@ from tfal.experiments.learners import Epochs, ModelRecipe, PoolRows, SamplerChoi
 from tfal.reproduce.units import Result, Rows, Values
 from tfal.sampler_table import SAMPLERS, Input
 
+MARGINAL_BATCHBALD = "marginal_batchbald"
+"""BatchBALD with the estimator of BALanCe's authors. It is biased, so it is no sampler of tfal's."""
+
 _load = functools.lru_cache(maxsize=8)(images.load)
 
 
@@ -104,16 +107,7 @@ def image_rounds(
 
     model, validation = stage.model.build(seed, start), (rows.x_validation, rows.y_validation)
     if start and choice:
-        options = dict(choice.sampler_options)
-        if Input.REFERENCE in SAMPLERS[choice.sampler].inputs:
-            options |= {"reference": rows.x_reference, "validation": validation}
-        rule = rules.Rule(choice.sampler, options)
-
-        def sampler(model: Any, x_candidates: Any, x_labelled: Any, n: int, _: int) -> tfal.samplers.Selection:
-            """Seeded by the count of labels, so that checkpoints do not change the run."""
-            return rule(model, x_candidates, x_labelled, n, seed * 1_000_003 + len(x_labelled))
-
-        learner = resumed_learner(model, rows, seed, start, sampler)
+        learner = resumed_learner(model, rows, seed, start, _sampler(choice, rows, seed))
     else:
         learner = initial_learner(model, rows, seed, trained=False)
     learner.fit_options = asdict(stage.fit) | {"validation": validation, "restart": True}
@@ -127,6 +121,26 @@ def image_rounds(
                 table.append({"labels": len(learner.labelled), **scores, "no_far_pair": no_far_pair})
                 caught.clear()
     return checkpoint(learner, start, table)
+
+
+def _sampler(choice: SamplerChoice, rows: ImageSets, seed: int) -> rules.Sampler:
+    """The sampler, seeded by the count of labels, so that checkpoints do not change the run."""
+    options = dict(choice.sampler_options)
+    if choice.sampler == MARGINAL_BATCHBALD:
+        rule: rules.Sampler = functools.partial(_marginal_batchbald, **options)
+    else:
+        if Input.REFERENCE in SAMPLERS[choice.sampler].inputs:
+            options |= {"reference": rows.x_reference, "validation": (rows.x_validation, rows.y_validation)}
+        rule = rules.Rule(choice.sampler, options)
+    return lambda model, x, x_labelled, n, _: rule(model, x, x_labelled, n, seed * 1_000_003 + len(x_labelled))
+
+
+def _marginal_batchbald(
+    model: "tfal.models.Model", x: Any, x_labelled: Any, n: int, seed: int, *, n_draws: int, labellings: int
+) -> "tfal.samplers.Selection":
+    from tfal.experiments._marginal_batchbald import marginal_batchbald
+
+    return marginal_batchbald(model.draws(x, n_draws, seed=seed), n, seed=seed, labellings=labellings)
 
 
 def _test_scores(model: "tfal.models.Model", rows: ImageSets, n_draws: int, seed: int) -> dict[str, float]:

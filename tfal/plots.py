@@ -23,6 +23,7 @@ _OTHER_LINES = {  # The experiments draw these beside the samplers.
     "rebuilding_gpa": ("Batch GPA, rebuilding all covariances", "#d8b365"),
     "sobol": ("Sobol points", "#777777"),
     "scikit_learn_sobol": ("scikit-learn's process on Sobol points", "#000000"),
+    "marginal_batchbald": ("BatchBALD, with the authors' estimator", "#7fbf7b"),
     "gradient_norm": ("Gradient norm", "#4d9221"),
 }
 _STYLES = {name: (row.title, row.colour) for name, row in SAMPLERS.items()} | _OTHER_LINES

@@ -12,7 +12,7 @@ SMALLEST = {
     "rounds": 5, "validation": 50, "fine_tune_epochs": "0,1", "n_draws": 12, "draw_counts": "3,10", "shown": 20,
     "budgets": 5, "iterations": 100, "starts": 2, "features": 4, "channels": "4,4", "dense": 8, "examples": 64,
     "pairs": 3, "reference": 20, "test": 50, "networks": 10, "hypotheses": "4,8", "labellings": 30, "checkpoint": 60,
-    "schedule": "fixed", "factor": 1.05, "label_counts": "10,12", "measured_at": 12,
+    "schedule": "fixed", "factor": 1.05, "label_counts": "10,12", "measured_at": 12, "restored": "nothing,pairs",
 }  # fmt: skip
 
 

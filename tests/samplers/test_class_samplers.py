@@ -10,6 +10,7 @@ from scipy.special import softmax
 from scipy.stats import entropy
 
 from tfal import samplers
+from tfal.experiments._marginal_batchbald import marginal_batchbald
 from tfal.samplers import probabilities as chunking
 from tfal.samplers import selection
 
@@ -158,6 +159,19 @@ def test_sampled_labellings_come_from_the_joint_distribution():
     sampled = [samplers.batchbald(pool, 7, labellings=1000, seed=seed).scores[-1] for seed in range(8)]
     assert len(set(sampled)) == 8
     assert np.mean(sampled) == pytest.approx(exact, abs=0.05)
+
+
+def test_the_authors_estimator_takes_its_expectation_over_independent_labels():
+    pool = np.repeat(probabilities(3, 10, 1, 4), 5, axis=1)
+    p, expected = pool[:, 0], 0.0
+    for y in map(list, itertools.product(range(4), repeat=4)):
+        joint = (p[:, y].prod(axis=1, keepdims=True) * p).mean(axis=0)
+        expected -= p.mean(axis=0)[y].prod() * (joint / joint.sum() * np.log(joint)).sum()
+    expected -= 5 * entropy(p, axis=1).mean()
+    biased, exact = marginal_batchbald(pool, 5, seed=0, labellings=50_000).scores, samplers.batchbald(pool, 5).scores
+    np.testing.assert_allclose(biased[:2], exact[:2])
+    assert biased[-1] == pytest.approx(expected, abs=0.03)
+    assert expected > exact[-1] + 0.3
 
 
 def test_power_sampling_is_in_proportion_to_the_score():

@@ -1,6 +1,8 @@
 """BatchBALD: the mutual information between the labels of a whole batch and the network, in nats."""
 
 import functools
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +17,20 @@ from tfal.samplers.placement import Values, joined, select
 from tfal.samplers.selection import Progress, Selection
 
 
+class Labellings(NamedTuple):
+    """M labellings of the points chosen so far.
+
+    Attributes:
+        posteriors: the probability of each draw, given each labelling, ``[M, S]``.
+        shares: each labelling's weight in an expectation, ``[M]``.
+        entropy: the joint entropy of the chosen points' labels.
+    """
+
+    posteriors: tf.Tensor
+    shares: tf.Tensor
+    entropy: float
+
+
 def batchbald(
     pool: ArrayLike, n: int, *, seed: int = 0, labellings: int = 10_000, progress: Progress | None = None
 ) -> Selection:
@@ -26,13 +42,20 @@ def batchbald(
     Among points that add the same, the one with the highest ``bald`` score wins.
     A pick costs O(points · S · classes · labellings). ``pool`` holds probabilities ``[S, points, classes]``.
     """
-    p = probabilities.checked(checked_pool(pool, n), "pool")
     rng, most = np.random.default_rng(whole_number("seed", seed, 0)), whole_number("labellings", labellings, 1)
+    return greedy(pool, n, functools.partial(_labellings, most=most, rng=rng), progress)
+
+
+def greedy(
+    pool: ArrayLike, n: int, labellings_of: Callable[[np.ndarray], Labellings], progress: Progress | None = None
+) -> Selection:
+    """``labellings_of`` takes the probabilities ``[S, chosen points, classes]`` before each pick."""
+    p = probabilities.checked(checked_pool(pool, n), "pool")
     noise = joined([tf.reduce_mean(entropy(chunk), 0) for _, chunk in probabilities.chunks(p)])
     picks: list[int] = []
     scores, chosen, own_noise = [], np.empty((len(p), 0, p.shape[2])), 0.0
     for _ in range(n):
-        posteriors, shares, so_far = _labellings(chosen, most, rng)
+        posteriors, shares, so_far = labellings_of(chosen)
         error = selection.rounding(len(p) + len(shares) + p.shape[2]) * (1 + np.log(p.shape[2]))
         gains = functools.partial(_gains, p, noise, posteriors, shares)
         best, gain = probabilities.best(gains, picks, error, ties=functools.partial(information, p))
@@ -44,22 +67,30 @@ def batchbald(
     return Selection(np.array(picks), np.array(scores))
 
 
-def _labellings(chosen: np.ndarray, most: int, rng: np.random.Generator) -> tuple[tf.Tensor, tf.Tensor, float]:
-    """The draws' posterior ``[M, S]`` under each labelling of the chosen points, its share, and their entropy."""
+def _labellings(chosen: np.ndarray, most: int, rng: np.random.Generator) -> Labellings:
+    """All labellings if there are at most ``most``, or else about so many from the joint distribution."""
     count, points, classes = chosen.shape
-    exact = classes**points <= most
-    if exact:
-        labels = np.indices((classes,) * points).reshape(points, classes**points)
-    else:
-        bounds = chosen.cumsum(axis=2) / chosen.sum(axis=2, keepdims=True)
-        uniform = rng.random((max(most // count, 1), count, points, 1))
-        labels = (uniform >= bounds[..., :-1]).sum(axis=3).reshape(-1, points).T
-    logarithms = np.zeros((labels.shape[1], count))
+    if classes**points <= most:
+        return enumerated(chosen)
+    bounds = chosen.cumsum(axis=2) / chosen.sum(axis=2, keepdims=True)
+    uniform = rng.random((max(most // count, 1), count, points, 1))
+    return weighed(chosen, (uniform >= bounds[..., :-1]).sum(axis=3).reshape(-1, points).T, sampled=True)
+
+
+def enumerated(chosen: np.ndarray) -> Labellings:
+    """Every labelling of the chosen points."""
+    _, points, classes = chosen.shape
+    return weighed(chosen, np.indices((classes,) * points).reshape(points, classes**points), sampled=False)
+
+
+def weighed(chosen: np.ndarray, labels: np.ndarray, *, sampled: bool) -> Labellings:
+    """The labellings ``[chosen points, M]``. Sampled ones count equally, and the others by their probability."""
+    logarithms = np.zeros((labels.shape[1], len(chosen)))
     for point, label in enumerate(labels):
         logarithms += np.log(chosen[:, point] + TINY).T[label]
-    marginal = tf.reduce_logsumexp(logarithms, axis=1) - np.log(count)
-    shares = tf.exp(marginal) if exact else tf.ones_like(marginal) / len(marginal)
-    return tf.nn.softmax(logarithms), shares, -float(tf.reduce_sum(shares * marginal))
+    joint = tf.reduce_logsumexp(logarithms, axis=1) - np.log(len(chosen))
+    shares = tf.ones_like(joint) / len(joint) if sampled else tf.exp(joint)
+    return Labellings(tf.nn.softmax(logarithms), shares, -float(tf.reduce_sum(shares * joint)))
 
 
 def _gains(

@@ -70,6 +70,20 @@ def test_other_data_under_the_same_name_has_another_key(monkeypatch):
     assert not keys("fig-6.9") & before
 
 
+def test_two_readings_of_one_source_have_their_own_fingerprints():
+    """Otherwise a unit's key would depend on which other items the command makes."""
+
+    class Zeros(Problem):
+        def whole(self):
+            return [np.zeros(3)]
+
+    class Ones(Problem):
+        def whole(self):
+            return [np.ones(3)]
+
+    assert Zeros("one table").fingerprint() != Ones("one table").fingerprint()
+
+
 def test_labelled_rows_and_pool_are_disjoint_and_independent_of_each_others_size():
     small, whole = (TableRows("housing", 500, pool=size).rows(1).x for size in (100, 10**6))
     np.testing.assert_array_equal(small, whole[:600])

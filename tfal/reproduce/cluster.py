@@ -61,7 +61,7 @@ class ClusterPool:
             self._client.close()
 
     def _data_set(self, data: Problem) -> Any:
-        if (key := (type(data), data.source)) not in self._sent:
+        if (key := data.data_set) not in self._sent:
             contents = data.whole(), {name: path.read_bytes() for name, path in data.files().items()}
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")  # Scattered data would die with its worker.

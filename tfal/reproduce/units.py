@@ -56,6 +56,11 @@ class Problem(Values):
         """What decides which files are read."""
         return self.name
 
+    @property
+    def data_set(self) -> object:
+        """Equal for problems whose ``whole`` returns the same arrays. Two classes may read one source differently."""
+        return type(self), self.source
+
     def whole(self) -> Sequence[NDArray[Any]]:
         """All arrays of the data set. Raises ``MissingData`` if it is not at hand."""
         raise NotImplementedError
@@ -79,12 +84,12 @@ class Problem(Values):
 
     def fingerprint(self) -> str:
         """Tells two copies of a data set apart, such as the publisher's files and a sample of them."""
-        if self.source not in _fingerprints:
+        if self.data_set not in _fingerprints:
             checksum = hashlib.sha256()
             for part in self.whole():
                 checksum.update(np.ascontiguousarray(part, np.float32 if part.dtype.kind == "f" else None).data)
-            _fingerprints[self.source] = checksum.hexdigest()[:16]
-        return _fingerprints[self.source]
+            _fingerprints[self.data_set] = checksum.hexdigest()[:16]
+        return _fingerprints[self.data_set]
 
 
 @dataclass(frozen=True)

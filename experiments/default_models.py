@@ -85,11 +85,20 @@ def _table(name: str) -> tuple[NDArray[Any], NDArray[Any]]:
     """The inputs as an array of records, which keeps the text columns, and the target or its classes' numbers."""
     table = tables.load(name)
     *inputs, target = table
-    if name not in tables.NAMES["classes"]:
+    if name in tables.NAMES["classes"]:
+        y = np.unique(table[target], return_inverse=True)[1]
+    else:
         table = table.groupby(inputs, sort=False, as_index=False).mean()
-    y = np.unique(table[target], return_inverse=True)[1] if name in tables.NAMES["classes"] else table[target]
+        y = table[target]
     columns = [np.asarray(table[c], float if table[c].dtype.kind in "fi" else str) for c in inputs]
     return np.asarray(np.rec.fromarrays(columns)), np.asarray(y)
+
+
+@functools.cache
+def _table_with_splits(name: str) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """The inputs, the target, and the test rows of each of Gal's splits. Replicates stay apart."""
+    values = tables.load(name).to_numpy(float)
+    return values[:, :-1], values[:, -1], np.array(tables.test_rows(name))
 
 
 @dataclass(frozen=True)
@@ -109,22 +118,20 @@ class SharedTable(Problem):
 
     def rows(self, seed: int) -> Rows:
         x, y = self.whole()
-        held_out, pool = np.split(
-            np.random.default_rng(seed).permutation(len(y)), [len(y) // 4 * bool(self.validation)]
-        )
+        order = np.random.default_rng(seed).permutation(len(y))
+        held_out, pool = np.split(order, [len(y) // 4 if self.validation else 0])
         held_out, pool = held_out[: self.validation], pool[: self.pool]
         return Rows(x[pool], y[pool], x[held_out], y[held_out])
 
 
 @dataclass(frozen=True)
 class GalsSplits(Problem):
-    """The seed is the split's number."""
+    """One of Gal's splits of a table. The seed is the split's number, and ``splits`` is how many must exist."""
 
     splits: int
 
     def whole(self) -> Sequence[NDArray[Any]]:
-        values = tables.load(self.name).to_numpy(float)
-        return values[:, :-1], values[:, -1], np.array(tables.test_rows(self.name))
+        return _table_with_splits(self.name)
 
     def check(self) -> None:
         if (count := len(self.whole()[2])) < self.splits:
@@ -190,16 +197,16 @@ def learning_curve(
     classes = int(max(rows.y.max(), rows.y_validation.max())) + 1 if rows.y.dtype.kind == "i" else None
     model = tfal.defaults.model("classification" if classes else "regression", seed, classes=classes)
     sampler = "random" if learner == "default-random" else None
-    if learner == "dropout":  # With the inputs encoded as that release's command did.
+    if learner == "dropout":  # Release 0.1's defaults, with the inputs encoded as its command encoded them.
         x, x_validation = map(Encoding.of(x).apply, (x, x_validation))
-        regressor = tfal.models.DropoutNet(seed=seed, learning_rate=3e-3, decay=True)
-        model, sampler = (
-            (tfal.models.DropoutClassifier(classes, seed=seed), "balance") if classes else (regressor, "lcmd")
-        )
+        if classes:
+            model, sampler = tfal.models.DropoutClassifier(classes, seed=seed), "balance"
+        else:
+            model, sampler = tfal.models.DropoutNet(seed=seed, learning_rate=3e-3, decay=True), "lcmd"
     loop, table = tfal.ActiveLearner(model, x, sampler, seed), []
     loop.tell(range(labels[0]), rows.y[: labels[0]])
     for before, count in itertools.pairwise([labels[0], *labels]):
-        if count > before:
+        if count > before:  # The pool is shuffled, so its next rows are a random choice.
             picks = np.arange(before, count) if sampler == "random" else loop.ask(count - before).indices
             loop.tell(picks, rows.y[picks])
         if count in measured_at:
@@ -254,7 +261,7 @@ def plain_process(rows: Rows, seed: int, start: None, *, labels: Sequence[int]) 
 
     matern = kernels.ConstantKernel() * kernels.Matern(np.ones(rows.x.shape[1]), nu=2.5)
     model = GaussianProcessRegressor(matern + kernels.WhiteKernel(1e-2, (1e-10, 1)), normalize_y=True)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Idle inputs reach the bounds.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Some length scales hit a bound.
         means = [model.fit(rows.x[:n], rows.y[:n]).predict(rows.x_validation) for n in labels]
     errors = [simulation.errors(mean, rows.y_validation)["rmse"] for mean in means]
     return Result([{"labels": n, "error": error} for n, error in zip(labels, errors, strict=True)])

@@ -33,20 +33,21 @@ class Search(Protocol):
 
 @dataclass(frozen=True)
 class Searches(Protocol):
-    """Tables on which no search was tried while the sampler was built."""
+    """Tables on which no search was tried while the sampler was built. Each gets the campaign of ``Search``."""
 
     seeds: int = ours(5, "campaigns on each table")
     datasets: tuple[str, ...] = ours(OTHER_TABLES, "the tables", choices=tables.NAMES["lab"])
-    batch: int = ours(5, "experiments in each round")
-    rounds: int = ours(8, "batches")
+    batch: int = ours(Search.batch, "experiments in each round")
+    rounds: int = ours(Search.rounds, "batches")
 
 
 def whole_pool(dataset: str, labels: int) -> SharedTable:
-    return SharedTable(dataset, labels, 10**6, 0)
+    """Every row of the table as the pool, with none held out."""
+    return SharedTable(dataset, labels, pool=10**6, validation=0)
 
 
 def order_of_runs(rows: Rows, seed: int, sampler: str, maximize: bool, batch: int, rounds: int) -> NDArray[Any]:
-    """What ``tfal simulate --maximize`` replays."""
+    """The rows in the order in which a campaign measures them, as in ``tfal simulate --maximize``."""
     import pandas as pd
 
     from tfal.tables.advice import SEEKER_DRAWS
@@ -77,7 +78,7 @@ def plan_search(p: Search, seed: int) -> Iterator[Unit]:
 
 def plan_searches(p: Searches, seed: int) -> Iterator[Unit]:
     for dataset in p.datasets:
-        for unit in plan_search(Search(p.seeds, dataset, p.batch, p.rounds), seed):
+        for unit in plan_search(Search(dataset=dataset, batch=p.batch, rounds=p.rounds), seed):
             yield replace(unit, columns={"dataset": dataset, **unit.columns})
 
 

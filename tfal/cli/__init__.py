@@ -40,7 +40,7 @@ def _run(parser: argparse.ArgumentParser, argv: Sequence[str] | None, defaults: 
             warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
             return args.run(args)
     except BrokenPipeError:
-        sys.stdout = None
+        sys.stdout = None  # Python would otherwise flush it as it exits, and report the broken pipe.
         return 1
     except (ValueError, OSError) as error:
         print(f"tfal: error: {error}", file=sys.stderr)

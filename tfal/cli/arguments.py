@@ -87,6 +87,7 @@ def request(args: argparse.Namespace, **more: Any) -> "Request":
     """The shared arguments, with ``more`` fields that only one command has."""
     from tfal.tables.request import Request
 
+    # A goal's flag that is absent gives None. Given without names, it gives an empty list, and means every target.
     return Request(
         args.table,
         args.target,

@@ -1,10 +1,9 @@
-"""``tfal data``"""
+"""Arguments of ``tfal data``."""
 
 import argparse
-from typing import Any
 
 
-def add_parser(commands: Any) -> None:
+def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser("data", help="show which data sets are present, or download one")
     actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
     actions.add_parser("status", help="show what is present, and where").set_defaults(run=_status)

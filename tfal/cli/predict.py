@@ -2,13 +2,12 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 from tfal.cli.arguments import DECIMAL_MARKS, add_file_arguments
 
 
-def add_parser(subparsers: Any) -> None:
-    parser = subparsers.add_parser(
+def add_parser(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser(
         "predict",
         help="apply a saved model to the rows of a table",
         description="Predict each row of a table with a model from tfal suggest --save-model. "

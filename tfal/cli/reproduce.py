@@ -1,16 +1,15 @@
-"""``tfal reproduce``"""
+"""Arguments of ``tfal reproduce``, and of the scripts in experiments/."""
 
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from tfal._files import bundled
 from tfal.cli.arguments import at_least
 from tfal.reproduce import items, listing, protocol, text
 
 
-def add_parser(commands: Any) -> None:
+def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser(
         "reproduce",
         help="regenerate figures and tables of the thesis and the poster",
@@ -64,7 +63,8 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError("name an item, such as fig-6.9; tfal reproduce --list shows them")
     chosen, settings, scale = items.select(names), _settings(args), args.scale or "quick"
     known = {name for item in chosen for name in protocol.values(item.protocol)}
-    for name in settings.keys() - known:
+    if unknown := [name for name in settings if name not in known]:
+        name = unknown[0]
         raise ValueError(
             f"the protocol has no value {name!r} (--show-protocol lists them){text.did_you_mean(name, known)}"
         )

@@ -2,13 +2,12 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 from tfal.cli.arguments import add_table_arguments, at_least, request
 
 
-def add_parser(subparsers: Any) -> None:
-    parser = subparsers.add_parser(
+def add_parser(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser(
         "simulate",
         usage="%(prog)s TABLE --target COLUMN... [--samplers NAME...] [options]",
         help="see whether active learning would have helped on a measured table",

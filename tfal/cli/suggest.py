@@ -2,13 +2,12 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 from tfal.cli.arguments import add_list, add_table_arguments, at_least, request
 
 
-def add_parser(subparsers: Any) -> None:
-    parser = subparsers.add_parser(
+def add_parser(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser(
         "suggest",
         usage="%(prog)s [TABLE] --target COLUMN... [--maximize COLUMN...] [--space FILE] [-n N] [-o FILE] [options]",
         help="choose which rows of your table to measure next",

@@ -22,6 +22,7 @@ def _say(message: str) -> None:
 
 
 def redraw(items: Sequence[Item], out: Path, *, may_skip: bool) -> int:
+    """Return the exit status: 1 if an item has no stored result and ``may_skip`` is not set."""
     _say("Redrawing the stored results that ship with tfal; nothing is computed.")
     out.mkdir(parents=True, exist_ok=True)
     records = {item.name: RunRecord.read(item) for item in items}
@@ -30,7 +31,7 @@ def redraw(items: Sequence[Item], out: Path, *, may_skip: bool) -> int:
             print(f"\n{_comparison(record, None)}\nWrote", *record.write(out, name))
         else:
             _say(f"{name} has no stored result.")
-    return int(not may_skip and any(record is None for record in records.values()))
+    return 0 if may_skip or all(records.values()) else 1
 
 
 def reproduce(
@@ -64,24 +65,31 @@ def reproduce(
         print(f"\n{_comparison(RunRecord.read(run.item), record)}\nWrote", *paths)
     for problem in problems_met:
         _say(problem)
-    return int(bool(failures or (skipped and not may_skip)))
+    return 1 if failures or (skipped and not may_skip) else 0
 
 
 def _with_data(runs: Sequence[PlannedRun]) -> tuple[list[PlannedRun], dict[str, list[str]]]:
     """The runs whose data is at hand, and the others' names by cause. A missing set is tried once."""
-    ready, skipped, missing = [], dict[str, list[str]](), dict[object, str]()
-    for run in runs:
+    missing: dict[object, str] = {}
+
+    def why_missing(run: PlannedRun) -> str | None:
         for data in (unit.data for unit in run.units):
             if data.source not in missing:
                 try:
                     data.check()
-                    continue
                 except MissingData as error:
                     missing[data.source] = str(error)
-            skipped.setdefault(missing[data.source], []).append(run.item.name)
-            break
-        else:
+            if data.source in missing:
+                return missing[data.source]
+        return None
+
+    ready: list[PlannedRun] = []
+    skipped: dict[str, list[str]] = {}
+    for run in runs:
+        if (cause := why_missing(run)) is None:
             ready.append(run)
+        else:
+            skipped.setdefault(cause, []).append(run.item.name)
     return ready, skipped
 
 

@@ -34,8 +34,8 @@ class Item:
         plan: ``(protocol, seed) -> units``.
         show: ``table -> figure``, or Markdown text for a table, from the item's tidy numbers alone.
         claims: ``table -> claims``, likewise.
-        note: printed on the item's face; it may name protocol values in braces, and ``{spread}``.
-        deviation: how the full protocol departs from the source by force; named with each claim.
+        note: printed below the figure or table; it may name protocol values in braces, and ``{spread}``.
+        deviation: where the full protocol is forced to depart from the source; named with each claim.
         desktop: the values that differ at desktop scale, if the full one needs a GPU or days. Quick starts from them.
     """
 
@@ -52,12 +52,15 @@ class Item:
     desktop: Mapping[str, object] = field(default_factory=dict)
 
     def at(self, scale: str, settings: Mapping[str, str]) -> PlannedRun:
-        """Where two cores can run ``full``, that is also ``desktop``."""
-        scale = "full" if scale == "desktop" and not self.desktop else scale
-        reduced: Mapping[str, Any] = {"quick": {**self.desktop, **self.quick}, "desktop": self.desktop, "full": {}}[
-            scale
-        ]
-        usual = dataclasses.replace(self.protocol, **reduced)
+        """The item at a scale, with the values of ``--set``. Without desktop values, that scale is the full one."""
+        if scale == "desktop" and not self.desktop:
+            scale = "full"
+        reductions: dict[str, Mapping[str, Any]] = {
+            "quick": {**self.desktop, **self.quick},
+            "desktop": self.desktop,
+            "full": {},
+        }
+        usual = dataclasses.replace(self.protocol, **reductions[scale])
         protocol = protocols.changed(usual, settings)
         changes = {k: v for k, v in protocols.values(protocol).items() if v != getattr(usual, k)}
         return PlannedRun(self, scale, protocol, changes)

@@ -57,7 +57,7 @@ class LocalPool:
 
     def __init__(self, jobs: int | None, device: str, units: int) -> None:
         self._device = device
-        self._lifelines: list[Connection] = []
+        self._lifelines: list[Connection] = []  # Each worker ends when its pipe closes.
         self._cards: list[str | None] = [None] * max(1, min(jobs or joblib.cpu_count(), units))
         self._executors = [self._start(card) for card in self._cards]
         try:
@@ -67,7 +67,7 @@ class LocalPool:
         except BaseException:
             self.close()
             raise
-        if found.gpus:
+        if found.gpus:  # Only a worker can count the GPUs. The pool now starts again, with one worker for each.
             self.close()
             visible = os.environ.get("CUDA_VISIBLE_DEVICES")
             cards = visible.split(",") if visible else [str(i) for i in range(found.gpus)]

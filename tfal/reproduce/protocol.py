@@ -50,7 +50,8 @@ def about(protocol: Protocol, name: str) -> About:
     said: dict[str, Any] = {}
     for kind in reversed(type(protocol).__mro__[:-1]):
         for field in dataclasses.fields(kind):
-            said |= field.metadata if field.name == name else {}
+            if field.name == name:
+                said |= field.metadata
     return About(**said)
 
 

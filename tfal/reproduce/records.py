@@ -90,7 +90,7 @@ class RunRecord:
         return paths
 
     def note(self) -> str:
-        """What the item says on its face."""
+        """The text below the figure or table: a reduced scale, the user's changes, and the item's own note."""
         changes = " ".join(f"{name}={protocol.text(value)}" for name, value in self.manifest["changes"].items())
         scale = self.manifest["scale"]
         sentences = [

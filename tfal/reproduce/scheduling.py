@@ -19,20 +19,26 @@ def distinct(units: Iterable[Unit]) -> dict[str, Unit]:
 
 def missing(units: Iterable[Unit], store: Store) -> dict[str, Unit]:
     """The units that must still run, by key. A run goes on from its latest stored unit, and needs no earlier one."""
-    chains = [list(takewhile(lambda each: store.get(each) is None, reversed([*unit.lineage()]))) for unit in units]
-    return {each.key: each for chain in chains for each in reversed(chain)}
+    waiting: dict[str, Unit] = {}
+    for unit in units:
+        latest_first = reversed([*unit.lineage()])
+        unstored = list(takewhile(lambda each: store.get(each) is None, latest_first))
+        waiting |= {each.key: each for each in reversed(unstored)}
+    return waiting
 
 
 def run(waiting: dict[str, Unit], store: Store, pool: Pool) -> dict[str, str]:
     """Return the cause of each failure, by key. A failure stops only the units that start from it."""
     parents = {name: unit.after and unit.after.key for name, unit in waiting.items()}
     needed = set(parents.values())
+    # Units that others start from go first, and timed units last. Within each group the longest go first.
     queue = sorted(waiting, key=lambda name: (waiting[name].alone, name not in needed, -waiting[name].cost))
     running: dict[Future[Result], str] = {}
     unfinished, failures = set(waiting), dict[str, str]()
     layout = "{percentage:3.0f}%|{bar:30}| {desc}, {elapsed} spent, {remaining} left"
     interval = 0.1 if sys.stderr.isatty() else 10
     total = sum(unit.cost for unit in waiting.values())
+    # The margin keeps rounding from taking the sum of the costs past the total, which tqdm would warn of.
     with tqdm(total=total * (1 + 1e-9), bar_format=layout, smoothing=0, mininterval=interval, miniters=0) as bar:
 
         def finish(name: str, failure: str | None) -> None:
@@ -53,7 +59,9 @@ def run(waiting: dict[str, Unit], store: Store, pool: Pool) -> dict[str, str]:
                     continue
                 start = store.get(unit.after) if unit.after else None
                 running[pool.submit(unit.function, unit.data, unit.seed, start)] = name
-            for future in sorted(wait(running, 1, FIRST_COMPLETED).done, key=lambda each: bool(each.exception())):
+            done = wait(running, timeout=1, return_when=FIRST_COMPLETED).done
+            # Results come before errors, so that they are stored even if the pool is lost.
+            for future in sorted(done, key=lambda each: each.exception() is not None):
                 name, error = running.pop(future), future.exception()
                 if isinstance(error, PoolLostError):
                     raise error
@@ -61,7 +69,7 @@ def run(waiting: dict[str, Unit], store: Store, pool: Pool) -> dict[str, str]:
                     store.put(waiting[name], future.result())
                 finish(name, None if error is None else f"{type(error).__name__}: {error}".strip())
             bar.set_description_str(f"{len(waiting) - len(unfinished)}/{len(waiting)} units", refresh=False)
-            bar.update(0)
+            bar.update(0)  # This keeps the clock running while no unit finishes.
     return failures
 
 

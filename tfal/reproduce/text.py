@@ -12,7 +12,10 @@ if TYPE_CHECKING:
 
 
 def number(value: float) -> str:
-    return "" if math.isnan(value) else f"{value:.0f}" if 1e3 <= abs(value) < 1e6 else f"{value:.3g}"
+    """Three digits, or the whole number from a thousand to a million. NaN is left blank."""
+    if math.isnan(value):
+        return ""
+    return f"{value:.0f}" if 1e3 <= abs(value) < 1e6 else f"{value:.3g}"
 
 
 def with_spread(mean: float, spread: float) -> str:
@@ -52,4 +55,5 @@ def grid(
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    return "".join(f"; did you mean {near}?" for near in difflib.get_close_matches(name, list(known), 1))
+    near = difflib.get_close_matches(name, list(known), 1)
+    return f"; did you mean {near[0]}?" if near else ""

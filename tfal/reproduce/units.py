@@ -78,7 +78,7 @@ class Problem(Values):
 
     def cut_from(self, whole: Sequence[NDArray[Any]], seed: int) -> Rows:
         """``rows``, on a machine that has no files but was sent what ``whole`` returns."""
-        problem = copy.copy(self)
+        problem = copy.copy(self)  # The copy's own attribute hides the method.
         vars(problem)["whole"] = lambda: whole
         return problem.rows(seed)
 

@@ -11,7 +11,7 @@ import requests
 
 class Diagnosis(NamedTuple):
     cause: str
-    can_pass: bool
+    transient: bool
 
 
 def diagnose(error: Exception) -> Diagnosis:
@@ -21,9 +21,9 @@ def diagnose(error: Exception) -> Diagnosis:
         return Diagnosis(f"the server answered HTTP {status} {reason}".strip(), status in (408, 429) or status >= 500)
     if isinstance(error, requests.ConnectionError | requests.Timeout | requests.exceptions.ChunkedEncodingError):
         *_, innermost = _wrapped(error)
-        cause, can_pass = _connection_failure(innermost)
+        cause, transient = _connection_failure(innermost)
         through_proxy = isinstance(error, requests.exceptions.ProxyError)
-        return Diagnosis(f"at the proxy, {cause}" if through_proxy else cause, can_pass)
+        return Diagnosis(f"at the proxy, {cause}" if through_proxy else cause, transient)
     return Diagnosis(str(error), False)
 
 

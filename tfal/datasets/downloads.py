@@ -62,7 +62,7 @@ def verify(path: Path, algorithm: str, published: str) -> Path:
 def fetch(name: str, urls: str | Sequence[str], check: Callable[[Path], object]) -> Path:
     """``find`` the file, or download it to the cache from the first of ``urls`` that has it.
 
-    A download is kept only if ``check`` raises no ValueError. A failure that can pass is tried again after each of
+    A download is kept only if ``check`` raises no ValueError. A transient failure is tried again after each of
     ``PAUSES``.
     """
     if path := find(name):
@@ -95,8 +95,8 @@ def _download(url: str, path: Path, check: Callable[[Path], object]) -> str | No
                 check(draft)
             return None
         except (OSError, ValueError) as error:
-            cause, can_pass = diagnose(error)
-        if not can_pass or attempts > len(PAUSES):
+            cause, transient = diagnose(error)
+        if not transient or attempts > len(PAUSES):
             return cause if attempts == 1 else f"{cause}; tried {attempts} times"
         time.sleep(PAUSES[attempts - 1])
 

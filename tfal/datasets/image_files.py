@@ -92,6 +92,7 @@ def emnist(*parts: str) -> list[Bytes]:
 
 
 def _unpacked(names: list[str]) -> list[Bytes]:
+    """The arrays of these IDX files if all are present outside their archive, and otherwise none."""
     paths = [path for name in names if (path := downloads.find(name))]
     return [idx.read(path.read_bytes(), path) for path in paths] if len(paths) == len(names) else []
 
@@ -103,15 +104,19 @@ def cinic() -> list[Bytes]:
         from PIL import Image
         from tqdm import tqdm
 
-        found: dict[bool, list[tuple[str, int, Bytes]]] = {False: [], True: []}
+        train: list[tuple[str, int, Bytes]] = []
+        test: list[tuple[str, int, Bytes]] = []
         with tarfile.open(_archive(CINIC)) as archive:
             for member in tqdm(archive, "reading CINIC-10", 270_000, disable=None):
                 if member.name.endswith(".png") and (file := archive.extractfile(member)):
                     part, kind, _ = member.name.split("/")[-3:]
                     image = np.asarray(Image.open(file).convert("RGB"))
-                    found[part == "test"].append((member.name, OBJECTS.index(kind), image))
-        columns = (list(zip(*sorted(found[test]), strict=True)) for test in (False, True))
-        return {str(i): np.array(a, np.uint8) for i, a in enumerate(a for _, y, x in columns for a in (x, y))}
+                    (test if part == "test" else train).append((member.name, OBJECTS.index(kind), image))
+        arrays = []
+        for found in (train, test):
+            _, labels, images = zip(*sorted(found), strict=True)
+            arrays += [np.array(images, np.uint8), np.array(labels, np.uint8)]
+        return {str(i): array for i, array in enumerate(arrays)}
 
     return list(downloads.parsed_once("cinic10/parsed-1.npz", parse).values())
 
@@ -131,6 +136,6 @@ def cifar() -> list[Bytes]:
         files = {m.name: file.read() for m in archive if m.name.endswith(".bin") and (file := archive.extractfile(m))}
     for kind in ("data_batch", "test_batch"):
         content = b"".join(files[name] for name in sorted(files) if kind in name)
-        records = np.frombuffer(content, np.uint8).reshape(-1, 3073)
+        records = np.frombuffer(content, np.uint8).reshape(-1, 1 + 3 * 32 * 32)  # A label, then an image.
         arrays += [records[:, 1:].reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1), records[:, 0]]
     return arrays

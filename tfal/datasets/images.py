@@ -26,7 +26,7 @@ NAMES = tuple(CLASSES)
 
 _BY_CLASS = string.digits + string.ascii_uppercase + string.ascii_lowercase
 _BY_MERGE = string.digits + string.ascii_uppercase + "abdefghnqrt"
-_NOISE = 0.03
+_NOISE_STD = 0.03
 
 
 class Images(NamedTuple):
@@ -65,7 +65,7 @@ def repeated(x: Bytes, y: NDArray[np.intp], repeats: int, *, seed: int = 0) -> t
     if x.dtype != np.uint8 or len(x) != len(y):
         raise ValueError(f"x must be uint8, with a label for each image: it is {x.dtype}, with {len(y)} for {len(x)}")
     rng = np.random.default_rng(whole_number("seed", seed, 0))
-    noisy = (x + 255 * _NOISE * rng.standard_normal(x.shape, np.float32) for _ in range(repeats))
+    noisy = (x + 255 * _NOISE_STD * rng.standard_normal(x.shape, np.float32) for _ in range(repeats))
     return np.concatenate([copy.clip(0, 255).round().astype(np.uint8) for copy in noisy]), np.tile(y, repeats)
 
 
@@ -86,7 +86,9 @@ def _idx_folder(name: str) -> str:
 
 
 def _emnist_parts(name: str) -> list[str]:
-    return ["byclass-test"] if "part" in name else [f"{name[7:]}-train", f"{name[7:]}-test"]
+    """The publisher's splits that a set is made from. The small stand-ins need only one."""
+    split = name.removeprefix("emnist-")
+    return ["byclass-test"] if "part" in name else [f"{split}-train", f"{split}-test"]
 
 
 def _read(name: str) -> list[Any]:
@@ -101,6 +103,7 @@ def _read(name: str) -> list[Any]:
     arrays = image_files.emnist(*_emnist_parts(name))
     if "part" not in name:
         return arrays
+    # ByMerge gives a small letter the class of its capital where the two look alike.
     merged = np.array([_BY_MERGE.index(c if c in _BY_MERGE else c.upper()) for c in _BY_CLASS])
     x, y = arrays[0], merged[arrays[1]]
     place = _place_in_class(y)

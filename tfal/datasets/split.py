@@ -23,4 +23,5 @@ class Split(NamedTuple):
             spread = like.std(axis=0)
             return (values - like.mean(axis=0)) / np.where(spread > 0, spread, 1.0)
 
-        return Split(*(scaled(values, self[i % 2]) for i, values in enumerate(self)))
+        x, y, x_validation, y_validation = self
+        return Split(scaled(x, x), scaled(y, y), scaled(x_validation, x), scaled(y_validation, y))

@@ -22,7 +22,8 @@ if __name__ == "__main__":
     args = parser.parse_args()
     with atomic(args.file) as draft:
         states = sample(args.states, seed=_SEED).round(8)
-        table = np.array([np.column_stack([state, *solve(state)])[0] for state in tqdm(states[:, None], disable=None)])
+        batches_of_one = tqdm(states[:, None], disable=None)
+        table = np.vstack([np.column_stack([state, *solve(state)]) for state in batches_of_one])
         text, header = io.BytesIO(), ",".join([*NAMES, "V", *(f"dV_d{name}" for name in NAMES)])
         np.savetxt(text, table[~np.isnan(table[:, 6])], "%.8f", ",", header=header, comments="")
         draft.write_bytes(gzip.compress(text.getvalue(), mtime=0))

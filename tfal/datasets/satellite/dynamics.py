@@ -82,7 +82,12 @@ def _hessian(at: "_Attitude", p: Array) -> Array:
 
 
 class _Attitude:
-    """The terms of a state that the equations share. g is (d, b, e), rolled by φ."""
+    """The terms of a state that the equations share.
+
+    The angles are v = (φ, θ, ψ), and ``tan`` and ``sec`` are those of θ. With α = ω₂ sin φ + ω₃ cos φ and
+    β = ω₂ cos φ - ω₃ sin φ, v̇ = (ω₁ + α tan θ, β, α sec θ). The wheels' momentum (1, 1, 1) becomes (a, b, 1) after
+    the yaw ψ, (d, b, e) after the pitch θ, and g after the roll φ.
+    """
 
     def __init__(self, x: Array) -> None:
         self.sin, self.cos, self.omega = np.sin(x[:3]), np.cos(x[:3]), x[3:]
@@ -95,6 +100,7 @@ class _Attitude:
         self.g = self.rolled(self.d, self.b, self.e)
 
     def rolled(self, first: Array, second: Array, third: Array) -> Array:
+        """The vector with these components, in a frame that is turned by φ about the first axis."""
         sin, cos = self.sin[0], self.cos[0]
         return np.array([first, second * cos + third * sin, third * cos - second * sin])
 

@@ -3,7 +3,7 @@
 import functools
 import warnings
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,9 @@ from numpy.typing import ArrayLike
 from tfal._checks import finite_array, positive
 from tfal.datasets.satellite import dynamics
 from tfal.datasets.split import Array
+
+if TYPE_CHECKING:
+    from scipy.optimize import OptimizeResult
 
 TOLERANCE = 1e-5
 _MOST_NODES = 5000
@@ -35,12 +38,12 @@ def solve(states: ArrayLike, *, tolerance: float = TOLERANCE) -> tuple[Array, Ar
         if path := optimal_path(state, tolerance):
             value[i], gradient[i] = _cost(path), path.y[6:, 0]
     if failed := np.flatnonzero(np.isnan(value)).tolist():
-        first = ", ".join(map(str, failed[:10])) + ", ..." * (len(failed) > 10)
+        first = ", ".join(map(str, failed[:10])) + (", ..." if len(failed) > 10 else "")
         warnings.warn(f"the solver failed on {len(failed)} states (rows {first}); they get NaN", stacklevel=2)
     return value, gradient
 
 
-def optimal_path(state: Array, tolerance: float = TOLERANCE) -> Any:
+def optimal_path(state: Array, tolerance: float = TOLERANCE) -> "OptimizeResult | None":
     """``solve_bvp``'s result for (x, p), or None.
 
     The first guess is the linearised problem's solution, and time marching takes over where Newton's method
@@ -54,11 +57,12 @@ def optimal_path(state: Array, tolerance: float = TOLERANCE) -> Any:
     return None
 
 
-def from_linearised(state: Array) -> Any:
+def from_linearised(state: Array) -> "OptimizeResult | None":
+    """A path on the coarse mesh, starting from the solution of the problem linearised at rest."""
     return _collocate(state, _COARSE_TIMES, (_linear_response() @ state).T, _COARSE_TOLERANCE, most_nodes=200)
 
 
-def by_time_marching(state: Array) -> Any:
+def by_time_marching(state: Array) -> "OptimizeResult | None":
     """Lengthen the horizon in stages, each starting from the last one's path (Kang and Wilcox, 2016)."""
     times, guess, path = np.zeros(1), np.r_[state, np.zeros(6)][:, None], None
     for stage in range(1, _STAGES + 1):
@@ -69,15 +73,21 @@ def by_time_marching(state: Array) -> Any:
     return path
 
 
-def _refined(state: Array, coarse: Any, tolerance: float) -> Any:
-    """The residual falls with the cube of the step, which says how many nodes each interval needs."""
+def _refined(state: Array, coarse: "OptimizeResult", tolerance: float) -> "OptimizeResult | None":
+    """Solve again from a coarse path, on a mesh that is fine enough for ``tolerance``.
+
+    The residual falls with the cube of the step, which says how many nodes each interval needs.
+    """
     nodes = np.r_[0, np.cumsum(np.cbrt(coarse.rms_residuals / (0.3 * tolerance)) + 0.1)]
     count = int(min(nodes[-1] + 2, _MOST_NODES))
     times = np.interp(np.linspace(0, nodes[-1], count), nodes, coarse.x)
     return _collocate(state, times, coarse.sol(times), tolerance)
 
 
-def _collocate(state: Array, times: Array, guess: Array, tolerance: float, most_nodes: int = _MOST_NODES) -> Any:
+def _collocate(
+    state: Array, times: Array, guess: Array, tolerance: float, most_nodes: int = _MOST_NODES
+) -> "OptimizeResult | None":
+    """One run of ``solve_bvp`` from a guess of (x, p) at these times. Returns None if it does not converge."""
     from scipy.integrate import solve_bvp
 
     one, none = np.eye(6), np.zeros((6, 6))
@@ -105,8 +115,8 @@ def _linear_response() -> Array:
     return basis[:, :6] @ expm(_COARSE_TIMES[:, None, None] * form[:6, :6]) @ np.linalg.inv(basis[:6, :6])
 
 
-def _cost(path: Any) -> float:
-    """By Simpson's rule, which is what the collocation would make of the cost as one more equation."""
+def _cost(path: "OptimizeResult") -> float:
+    """The path's cost by Simpson's rule. Collocation would use that rule if the cost were one more equation."""
     middles = path.sol((path.x[1:] + path.x[:-1]) / 2)
     ends, middle = (dynamics.running_cost(y[:6], dynamics.control(y[6:])) for y in (path.y, middles))
     return float(np.diff(path.x) @ (ends[:-1] + 4 * middle + ends[1:]) / 6 + dynamics.final_cost(path.y[:6, -1]))

@@ -44,7 +44,7 @@ def ratios(name: str, title: str) -> str:
 
 
 def mean_and_spread(values: pd.Series) -> str:
-    """Campaigns that all find the same row have no spread, but for rounding."""
+    """The spread is rounded, so that campaigns that all find the same row show 0 and not a rounding error."""
     return with_spread(values.mean(), round(values.std(), 9))
 
 

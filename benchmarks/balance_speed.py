@@ -21,7 +21,7 @@ LABELLINGS = 10_000
 
 
 def probabilities(seed: int, shape: tuple[int, int, int]) -> np.ndarray:
-    """From NumPy's frozen legacy generator."""
+    """Class probabilities from NumPy's legacy generator, whose stream is frozen, so that the fixture stays valid."""
     return softmax(2 * np.random.RandomState(seed).normal(size=shape), axis=2)
 
 
@@ -58,7 +58,7 @@ def batch_sizes() -> dict:
 
 
 def memory() -> dict:
-    """In float32, the harder case, since the sampler computes in float64."""
+    """The peak memory on float32 probabilities. That is the harder case, since the sampler computes in float64."""
     pool, rng = np.empty((200, 40_000, 62), np.float32), np.random.default_rng(0)
     for draw in pool:
         draw[:] = softmax(2 * rng.standard_normal(draw.shape, np.float32), axis=1)
@@ -67,7 +67,7 @@ def memory() -> dict:
 
 
 def write_fixture(python: Path) -> None:
-    """Within the range where both libraries enumerate."""
+    """Record batches so small that both libraries enumerate the labellings, and neither samples them."""
     cases = []
     for seed, shape, n in [(1, (20, 60, 4), 6), (2, (8, 40, 10), 4)]:
         peer = run_peer(python, probabilities(seed, shape), n)

@@ -43,7 +43,7 @@ class Timing(NamedTuple):
 
 
 def measure(run: Callable[[], Any], *, repeats: int = 3, warm_up: Callable[[], Any] | None = None) -> Timing:
-    """Time ``run`` after one first call, which is to ``warm_up`` where ``run`` is too slow to spare one."""
+    """Time ``run`` after one call that warms up. Pass a cheaper ``warm_up`` where ``run`` is slow."""
     times = []
     for call in [warm_up or run, *[run] * repeats]:
         result = None  # frees the previous result outside the timed call

@@ -28,6 +28,7 @@ from tqdm import tqdm
 from tfal import defaults, simulation
 from tfal._files import bundled
 from tfal.tables.advice import MIN_LABELS, first_batch, modelled_batch
+from tfal.tables.estimates import DEVIATIONS
 from tfal.tables.problem import Problem, read_problem
 from tfal.tables.request import Request
 from tfal.tables.simulate import split
@@ -64,7 +65,7 @@ def trial(whole: Problem, labels: int, seed: int) -> dict[str, float]:
     advice = modelled_batch(problem, labels, seed)
     predicted, std = (values[test] for values in advice.estimates.values())
     return {
-        "coverage": float(np.mean(np.abs(predicted - truth) <= 1.645 * std)),
+        "coverage": float(np.mean(np.abs(predicted - truth) <= DEVIATIONS * std)),
         "rmse": simulation.errors(predicted, truth)["rmse"],
         "rmse_constant": simulation.errors(whole.targets.labels(problem.measured).mean(), truth)["rmse"],
         "rmse_after_picks": rmse_with(advice.picks),

@@ -69,7 +69,7 @@ class Tuning(Common):
 
 @dataclass(frozen=True)
 class Benchmark(Common):
-    """The model is that of ``tfal.defaults``."""
+    """The model is the dropout network that was release 0.1's default."""
 
     model: str = ours("DropoutNet", "the network", choices=("DropoutNet", "BNN", "NCP"))
     n_draws: int = ours(100, "Monte Carlo draws S", least=2)
@@ -141,8 +141,9 @@ def plan_tuning(p: Tuning, seed: int) -> Iterator[Unit]:
 
 
 def benchmark_arm(p: Benchmark, seed: int, sampler: str, stop: str) -> Iterator[Unit]:
-    name = sampler.removesuffix("-pool-only")
-    options = {"n_draws": p.n_draws, "noise_variance": p.noise_variance, "condition": name == sampler, **STOPS[stop]}
+    """One sampler with one stopping rule. With the suffix ``-pool-only`` it does not condition on the labelled rows."""
+    name, condition = sampler.removesuffix("-pool-only"), not sampler.endswith("-pool-only")
+    options = {"n_draws": p.n_draws, "noise_variance": p.noise_variance, "condition": condition, **STOPS[stop]}
     return arm(p, seed, {"sampler": sampler, "stop": stop}, SamplerChoice.of(name, **options), {"name": p.model})
 
 

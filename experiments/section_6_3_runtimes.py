@@ -157,28 +157,31 @@ def runtime(
         options = SamplerChoice.of(sampler, noise_variance=noise_variance, batch_size=batch_size).sampler_options
         select = partial(getattr(tfal.samplers, sampler), pool, labelled=labelled, **options)
 
-    def note(done: int) -> None:
+    looks_ahead = sampler == "gpa"
+    seconds: dict[int, float] = {}
+
+    def record_time(done: int) -> None:
         seconds[done] = time.perf_counter() - began
 
-    began, seconds = time.perf_counter(), dict[int, float]()
-    select(max(counts) if sampler == "gpa" else min(batch_size, max(counts)))
+    began = time.perf_counter()
+    select(max(counts) if looks_ahead else min(batch_size, max(counts)))
     warm_up = time.perf_counter() - began
-    for n in counts if sampler == "gpa" else [max(counts)]:
+    for n in counts if looks_ahead else [max(counts)]:
         began = time.perf_counter()
-        select(n, progress=None if sampler == "gpa" else note)
-        note(n)
+        select(n, progress=None if looks_ahead else record_time)
+        record_time(n)
     at = {"labels": rows.labels, "pool": pool.shape[1], "warm_up_seconds": warm_up}
+    # A count that falls within a batch gets the time at that batch's end.
     return Result([{"picks": n, "seconds": seconds[min(k for k in seconds if k >= n)], **at} for n in counts])
 
 
 def plan(p: FewPicks, seed: int) -> Iterator[Unit]:
     work = partial(runtime, training=training_of(p), counts=p.picks, n_draws=p.n_draws, noise_variance=p.noise_variance)
     for labels, pool, line in itertools.product(p.labels, p.pool, p.samplers):
-        one, (sampler, size) = replace(p, labels=labels, pool=pool), line.split(":")  # type: ignore[arg-type]
-        arm, columns = (
-            partial(work, sampler=sampler, batch_size=int(size)),
-            {"sampler": sampler, "batch_size": int(size)},
-        )
+        one = replace(p, labels=labels, pool=pool)  # type: ignore[arg-type]
+        sampler, size = line.split(":")
+        arm = partial(work, sampler=sampler, batch_size=int(size))
+        columns = {"sampler": sampler, "batch_size": int(size)}
         cost = 0.3 if sampler == "gpa" else 3
         yield Unit("runtime", arm, rows_of(one, max(p.picks)), seed, trained_bnn(one, seed), columns, cost, alone=True)
 

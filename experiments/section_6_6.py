@@ -121,8 +121,10 @@ def plan(p: Fixed, seed: int, parts: tuple[str, ...] = ("round",)) -> Iterator[U
     """For each sequence of states, one first network, and from it one learning curve for each sampler."""
     fixed = p.schedule == "fixed"
     schedule = work.FixedGrowth(p.factor) if fixed else work.AdaptiveGrowth(p.size_tolerance, p.size_subset)
-    # Room for the picks and for failed solves. A short run has room to double, whatever its schedule.
-    growth = 2 if p.schedule == "adaptive" else max(p.factor, 2 ** (4 / max(p.rounds, 4)))
+    # The pool holds candidates for the most labels that a run can reach, and for 200 failed solves. The adaptive
+    # rule at most doubles the labels in a round, and a run of up to four rounds has room for that on either schedule.
+    # The limits of 100 keep the power from overflowing before the check below.
+    growth = max(p.factor, 2 ** (4 / max(p.rounds, 4))) if fixed else 2
     most = int(p.labels * min(growth, 100) ** min(p.rounds, 100)) + 200
     if most * p.candidates > 2**20 or max(p.rounds, growth) > 100:
         raise ValueError("a run may have at most 100 rounds and 2²⁰ candidates: lower rounds, factor or candidates")
@@ -140,7 +142,8 @@ def plan(p: Fixed, seed: int, parts: tuple[str, ...] = ("round",)) -> Iterator[U
 
 def plan_feedback(p: Feedback, seed: int) -> Iterator[Unit]:
     steer = partial(work.feedback, model=network(p), starts=p.starts)
-    for curve in plan(p, seed, () if seed == 0 else ("cost",)):
+    parts = () if seed == 0 else ("cost",)  # Only the first seed's paths are drawn.
+    for curve in plan(p, seed, parts):
         yield replace(curve, work="feedback", function=steer, after=curve, cost=5)
 
 

@@ -89,16 +89,18 @@ def gradient_norm(
 
 
 def next_size(gradients: Array, subset: Array, tolerance: float) -> int:
-    """Their adaptive rule, from the gradient of each label's loss ``[N, weights]`` and a subset of those rows.
+    """The next number of labels by Nakamura-Zimmerer et al.'s adaptive rule.
 
-    It asks for Σ / (ε G) labels, where G is the mean gradient's 1-norm and Σ the subset's total variance. Where
-    their rule would stop, the labels are doubled, as it does until the last round.
+    ``gradients`` is that of each label's loss, ``[N, weights]``, and ``subset`` has some of its rows. The rule asks
+    for Σ / (ε G) labels, where G is the mean gradient's 1-norm and Σ the subset's total variance. Where it would
+    stop, the labels are doubled, as the rule does until the last round.
     """
     size, n = len(gradients), len(subset)
     needed = subset.var(axis=0, ddof=1).sum() / (tolerance * np.abs(gradients.mean(axis=0)).sum())
     if needed <= n:
         return 2 * size
-    return max(size + 1, math.floor(min(2 * size, needed * size / n if needed <= size else needed)))
+    wanted = needed * size / n if needed <= size else needed
+    return max(size + 1, math.floor(min(2 * size, wanted)))
 
 
 class _Trace:
@@ -124,12 +126,13 @@ class _Trace:
         self.rows.append(self._training() | {"part": "round", "round": number, **errors, **counts})
 
     def picks(self, rows: NDArray[np.intp], last: bool) -> None:
-        """Before the model has seen their labels."""
+        """Record the picked states, before the model is trained on them. The ``last`` round lists each state."""
         x = self._data.x[rows]
         squares = {f"{name}_squared": np.mean(x[:, i] ** 2) for i, name in enumerate(NAMES) if i >= 3}
         norm = np.linalg.norm(self._model.gradient(x), axis=1).mean()
         self.rows.append({"part": "picks", "count": len(rows), "gradient_norm": norm, **squares})
-        self.rows += [{"part": "state", **dict(zip(NAMES, state.round(3), strict=True))} for state in x if last]
+        if last:
+            self.rows += [{"part": "state", **dict(zip(NAMES, state.round(3), strict=True))} for state in x]
 
 
 def train_first_network(rows: Rows, seed: int, start: None, *, model: ModelRecipe, fit: Iterations) -> Result:
@@ -137,7 +140,8 @@ def train_first_network(rows: Rows, seed: int, start: None, *, model: ModelRecip
     network, source = model.build(seed), Candidates(rows.x)
     learner = ActiveLearner(network, rows.x, "random", seed)
     while missing := rows.labels - len(learner.labelled):
-        labels = source[states := source.next(missing)]
+        states = source.next(missing)
+        labels = source[states]
         solved = ~np.isnan(labels[:, 0])
         learner.tell(states[solved], labels[solved])
     trace = _Trace(learner, network, rows, source, fit)
@@ -163,7 +167,8 @@ def learning_curve(
     sampler = gradient_norm if choice.sampler == "gradient_norm" else choice.sampler
     learner = resumed_learner(network, rows, seed, start, sampler, choice.in_units(network.target_scale))
     source = Candidates(rows.x, start.rows[-1]["candidates"], start.rows[-1]["failed_solves"])
-    trace, done = _Trace(learner, network, rows, source, fit), 0
+    trace = _Trace(learner, network, rows, source, fit)
+    done = 0  # The loop at the end counts the finished rounds here, for before_fit to read.
 
     def batches() -> Iterator[int]:
         for _ in range(rounds):
@@ -179,7 +184,7 @@ def learning_curve(
         learner,
         source,
         batches(),
-        before_fit=lambda picked: trace.picks(picked, done + 1 == rounds),
+        before_fit=lambda picked: trace.picks(picked, last=done + 1 == rounds),
         among=lambda size: source.next(size * (1 if choice.sampler == "random" else candidates)),
     )
     for done, _ in enumerate(steps):

@@ -50,9 +50,9 @@ TABLE_6_4 = {
 }
 CORRELATION_TOLERANCE = 0.1
 TABLE_TOLERANCE = 0.1
-"""Of the mean gap. No constant comes this close to any of the four tables."""
+"""The largest mean gap to a table's cells that counts as agreement. No constant comes this close to any table."""
 ERROR_TOLERANCE = 0.25
-"""Relative to the published error."""
+"""The share of a published error by which ours may differ."""
 
 
 def cells(published: Mapping[int, Sequence[float]], lambdas: Sequence[float]) -> dict[tuple[int, float], float]:
@@ -114,10 +114,10 @@ def show_correlations(table: DataFrame, down: str, published: Mapping[int, Seque
     )
 
 
-def correlation_claim(text: str, published: float, found: Series) -> Iterator[Claim]:
+def correlation_claim(claim: str, published: float, found: Series) -> Iterator[Claim]:
     """Near 1 the tolerance shrinks to half the distance, so that a constant 1 fails. A published 1 is no test."""
     if published < 1:
-        yield near(text, published, found, min(CORRELATION_TOLERANCE, (1 - published) / 2))
+        yield near(claim, published, found, min(CORRELATION_TOLERANCE, (1 - published) / 2))
 
 
 def cell_claims(

@@ -76,6 +76,7 @@ def spacing(table: DataFrame, sampler: str, draws: str = "joint") -> Series:
 
 
 def outside_two_clusters(table: DataFrame, draws: str) -> list[int]:
+    """How many of the variance sampler's picks lie outside their two largest clusters, for the one seed with a map."""
     from scipy.cluster.hierarchy import fclusterdata
 
     points = where(located(table, "pick"), sampler="variance", draws=draws)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 from tfal.experiments.report.section_6_3 import whole_table
@@ -32,7 +33,7 @@ def show(table: DataFrame) -> str:
     readings = {values: gaps(rows) for values, rows in table.groupby(list(READING), sort=False)}
     header = [*READING.values(), *next(iter(readings.values()))]
     lines = [
-        [*values, *(f"{gap:.3f}" if gap >= 0 else "undefined" for gap in found.values())]
+        [*values, *("undefined" if math.isnan(gap) else f"{gap:.3f}" for gap in found.values())]
         for values, found in readings.items()
     ]
     return f"**Mean gap to each table**\n\n{text.markdown(header, lines)}"

@@ -51,13 +51,11 @@ def show(table: DataFrame, random_apart: bool) -> Figure:
     """The thesis's figure, with our additions below it. ``random_apart`` says that random selection is one of those."""
     random = where(table, sampler="random")
     random_apart = random_apart and 0 < len(random) < len(table.dropna(subset="sampler"))
-    sheet, (main, *additions) = plots.figure(
-        3 if random_apart else 2, panel=(9.0, 3.4), height_ratios=[3, 2, 2][: 3 if random_apart else 2]
-    )
+    heights = [3, 2, 2] if random_apart else [3, 2]
+    sheet, (main, *additions) = plots.figure(len(heights), panel=(9.0, 3.4), height_ratios=heights)
     drawn = table.drop(random.index) if random_apart else table
-    for (name, rows), dashes in zip(
-        table.groupby("predictor") if "predictor" in table else (), ("--", ":"), strict=False
-    ):
+    simple_predictors = table.groupby("predictor") if "predictor" in table else ()
+    for (name, rows), dashes in zip(simple_predictors, ("--", ":"), strict=False):
         main.axhline(rows["rmse"].median(), color="black", linestyle=dashes, linewidth=1, label=f"Our addition: {name}")
     draw_rmse(main, drawn, "")
     for _, colour, rows in series(round_ends(drawn)):

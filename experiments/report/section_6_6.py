@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 METHODS = ("gpa", "random", "gradient_norm")
 
-
 SPARSE_GRID = 0.0037
 """Kang and Wilcox's validation error, from about 45,000 points."""
 
@@ -51,9 +50,8 @@ def cells(rows: DataFrame, columns: Mapping[str, str], published: Sequence[float
 def show_final(table: DataFrame, number: str = "") -> str:
     """``number`` names the thesis's table. Its values belong to the first kind of states."""
     columns = FINAL | {"relative_mae": "validation MAE over mean V", "failed_solves": "failed solves"}
-    published = dict(
-        zip(((table["sequence"].iloc[0], name) for name in METHODS), PUBLISHED.get(number, ()), strict=False)
-    )
+    first = table["sequence"].iloc[0]
+    published = {(first, name): values for name, values in zip(METHODS, PUBLISHED.get(number, ()), strict=False)}
     lines = [
         [plots.name(sampler), sequence, *cells(rows, columns, published.get((sequence, sampler), ()))]
         for (sequence, sampler), rows in last_round(table).groupby(["sequence", "sampler"], sort=False)
@@ -62,7 +60,7 @@ def show_final(table: DataFrame, number: str = "") -> str:
 
 
 def mean_picks(table: DataFrame) -> DataFrame:
-    """Over all rounds' picks, for each sampler and seed."""
+    """The means of the ``PICKS`` columns over all rounds' picks, for each sampler and seed."""
     weighted = table.assign(**{column: table[column] * table["count"] for column in PICKS})
     sums = weighted.groupby(["sampler", "seed"], sort=False)[[*PICKS, "count"]].sum()
     return sums.div(sums["count"], axis=0).reset_index()

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 MIN_LABELS = 10
 """Fewer measured settings than this train no model. ``benchmarks/small_labels.py`` measures why."""
 SEEKER = "expected_improvement"
+"""The default sampler where there is a goal."""
 SEEKER_DRAWS = 256
 
 
@@ -65,7 +66,7 @@ def obstacle(problem: Problem) -> str | None:
     """Why no model can be trained yet."""
     settings = len(np.unique(problem.settings))
     if settings < MIN_LABELS:
-        distinct = " distinct" * (settings < len(problem.measured))
+        distinct = " distinct" if settings < len(problem.measured) else ""
         return f"Too few labels to train on ({settings}{distinct} rows measured, {MIN_LABELS} needed)"
     varies = np.ptp(problem.targets.values[problem.measured], axis=0) > 0
     if not varies.any():
@@ -80,7 +81,8 @@ def first_batch(problem: Problem, n: int, seed: int) -> Advice:
     from tfal.tables.spread import spread_out
 
     names = column_names(problem.targets.names, problem.targets.classes, problem.goals.bounds)
-    blank, taken = dict.fromkeys(names, np.full(len(problem.x), np.nan)), np.r_[problem.measured, problem.running]
+    blank = dict.fromkeys(names, np.full(len(problem.x), np.nan))
+    taken = np.r_[problem.measured, problem.running]
     picks, scores = spread_out(problem.x, taken, problem.pool, n, seed) if n else (np.zeros(0, int), np.zeros(0))
     return Advice(picks, scores, blank, "a spread-out first batch that covers the candidates evenly")
 
@@ -88,7 +90,10 @@ def first_batch(problem: Problem, n: int, seed: int) -> Advice:
 def modelled_batch(
     problem: Problem, n: int, seed: int, sampler: str | None = None, *, everywhere: bool = True
 ) -> Advice:
-    """Without ``everywhere``, only the picks get estimates, which saves time on a large table."""
+    """Train the default model and let a sampler pick ``n`` rows.
+
+    Without ``everywhere``, only the picks get estimates, which saves time on a large table.
+    """
     say("Training...")
     from tfal.learner import ActiveLearner
     from tfal.tables.validation import cross_validate
@@ -96,9 +101,7 @@ def modelled_batch(
     targets, sampler = problem.targets, chosen_sampler(problem, sampler)
     validation = cross_validate(problem, seed)
     _say_errors(problem, validation)
-    # The samplers give a tie to the earlier row. In this order that has nothing to do with the file's.
-    mixed = np.sin(1e3 * problem.x[problem.pool].round(3) @ np.random.default_rng(seed).normal(size=problem.x.shape[1]))
-    pool = problem.pool[np.argsort(mixed, kind="stable")]
+    pool = _shuffled_pool(problem, seed)
     rows, model = np.concatenate([problem.measured, pool, problem.running]), problem.new_model(seed)
     options = sampler_options(problem, sampler)
     learner = ActiveLearner(model, problem.inputs.iloc[rows], sampler, seed, sampler_options=options)
@@ -122,12 +125,28 @@ def modelled_batch(
 
 def best_rows(problem: Problem, advice: Advice) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """The best rows as ``"measured"`` and as ``"predicted"``, each with their values ``[rows, targets]``."""
-    kinds = {"measured": (problem.measured, problem.targets.values)} if len(problem.measured) else {}
+
+    def best_among(rows: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        best = rows[problem.goals.best(values[rows])]
+        return best, values[best]
+
+    found = {}
+    if len(problem.measured):
+        found["measured"] = best_among(problem.measured, problem.targets.values)
     if advice.model:
         predicted = [advice.estimates[f"predicted_{name}"] for name in problem.targets.names]
-        kinds["predicted"] = problem.active, np.column_stack(predicted)
-    best = {kind: rows[problem.goals.best(values[rows])] for kind, (rows, values) in kinds.items()}
-    return {kind: (rows, kinds[kind][1][rows]) for kind, rows in best.items()}
+        found["predicted"] = best_among(problem.active, np.column_stack(predicted))
+    return found
+
+
+def _shuffled_pool(problem: Problem, seed: int) -> np.ndarray:
+    """The pool, sorted by a hash of each row's inputs.
+
+    The samplers give a tie to the earlier row. In this order, sorting the file differently cannot change who wins.
+    """
+    direction = np.random.default_rng(seed).normal(size=problem.x.shape[1])
+    hashes = np.sin(1e3 * problem.x[problem.pool].round(3) @ direction)
+    return problem.pool[np.argsort(hashes, kind="stable")]
 
 
 def _say_errors(problem: Problem, validation: "Validation") -> None:
@@ -150,7 +169,10 @@ def _say_errors(problem: Problem, validation: "Validation") -> None:
 
 
 def _ask(learner: "ActiveLearner", problem: Problem, pool: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
-    """Positions and scores of the picks. Running rows count as labelled inputs, as the learner's pending rows do."""
+    """Positions and scores of the picks. Running rows count as labelled inputs, as the learner's pending rows do.
+
+    The learner holds the measured rows, then ``pool``, and then the running rows.
+    """
     if running := len(problem.running):
         # Samplers see only the inputs of labelled rows, and the model is not trained again, so any label will do.
         stand_ins = problem.targets.labels(np.repeat(problem.measured[0], running))

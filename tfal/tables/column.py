@@ -55,6 +55,7 @@ class Column:
         return same | (self.numbers == number(clean(value), "."))
 
     def strays(self, rows: np.ndarray) -> np.ndarray:
+        """Those of these rows whose cell is filled, but is no number."""
         return rows & self.filled & np.isnan(self.numbers)
 
     def stray_word(self, rows: np.ndarray) -> str | None:
@@ -67,7 +68,8 @@ class Column:
         meaning = f"number in {quoted(self.unit)}" if self.unit else "number"
         guesses = {"--categorical keeps the text": self.filled & ~self.plain, "--decimal names the mark": self.grouped}
         for remedy, cells in guesses.items():
-            for last in np.flatnonzero(rows & cells)[-1:]:
+            if (examples := np.flatnonzero(rows & cells)).size:
+                last = examples[-1]
                 meaning += f", with {quoted(self.text[last])} read as {self.numbers[last]:g} ({remedy})"
         return meaning
 
@@ -107,11 +109,15 @@ class Column:
                 f"In column {quoted(self.name)}, {listed(map(quoted, words))} counts as an empty cell; "
                 f"if it is a value, pass {option('--keep', *words)}."
             )
-        spellings: dict[object, Counter[str]] = {}
-        keys = {}
+        spellings: dict[str | float, Counter[str]] = {}
+        keys: dict[str, str | float] = {}  # Texts with equal keys are one category.
         for text, value in dict(zip(self.text, self.numbers, strict=True)).items():
-            loose = text.casefold().removesuffix(".") or text
-            keys[text] = text if exact else loose if np.isnan(value) else value
+            if exact:
+                keys[text] = text
+            elif np.isnan(value):
+                keys[text] = text.casefold().removesuffix(".") or text
+            else:
+                keys[text] = value
         for text, count in sorted(Counter(self.text[rows]).items()):
             spellings.setdefault(keys[text], Counter())[text] = count
         if merged := [" = ".join(map(quoted, alike)) for alike in spellings.values() if len(alike) > 1]:
@@ -127,7 +133,7 @@ def places(tables: Sequence[Table], positions: np.ndarray) -> str:
         inside = positions[(positions >= start) & (positions < start + len(table.cells))] - start
         if len(inside):
             source = f" of {table.title}" if len(tables) > 1 else ""
-            parts.append(f"row{'s' * (len(inside) > 1)} {listed(table.cells.index[inside])}{source}")
+            parts.append(f"{'rows' if len(inside) > 1 else 'row'} {listed(table.cells.index[inside])}{source}")
         start += len(table.cells)
     return " and ".join(parts)
 
@@ -138,9 +144,9 @@ def read_column(name: str, tables: Sequence[Table], request: Request, unmeasured
     for table in tables:
         found = name if table is tables[0] and name in table.headings else counterpart(name, table, tables)
         codes, distinct = pd.factorize(table.cells[found].to_numpy() if found else np.full(len(table.cells), ""))
-        written = [clean(cell) for cell in distinct]
-        values = {*request.keep, *(["-"] if "+" in written else [])}  # Beside "+", a "-" is a test's result.
-        text = ["" if is_missing(cell) and cell not in values else cell for cell in written]
+        written = [clean(cell) for cell in distinct]  # Each distinct cell is read once, and codes spreads the results.
+        kept = {*request.keep, *(["-"] if "+" in written else [])}  # Beside "+", a "-" is a test's result.
+        text = ["" if is_missing(cell) and cell not in kept else cell for cell in written]
         text = _without_words(text, unmeasured) if unmeasured else text
         readings = _readings(text, distinct)
         plain = np.isfinite(readings).any(axis=0)
@@ -201,8 +207,11 @@ def _readings(texts: list[str], cells: np.ndarray) -> np.ndarray:
 def _numbers(texts: list[str], readings: np.ndarray, table: Table, mark: str | None) -> tuple[np.ndarray, ...]:
     """A column's ``numbers``, ``grouped`` and ``doubtful``, under the given mark or else the one that it shows."""
     (point, comma), guessed = readings, mark is None
-    lead = int(np.isnan(comma).sum() - np.isnan(point).sum())
-    mark = mark or ("." if lead > 0 else "," if lead < 0 else table.decimal)
+    if mark is None:  # Take the mark under which more cells are numbers, or in a tie the file's.
+        with_point, with_comma = np.isfinite(readings).sum(axis=1)
+        mark = table.decimal
+        if with_point != with_comma:
+            mark = "." if with_point > with_comma else ","
     if mark:
         values, otherwise = (point, comma) if mark == "." else (comma, point)
         # Among 1,412 and 1,489, a 1.512 is more likely typed with the other mark than a thousand times as large.

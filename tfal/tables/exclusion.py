@@ -17,7 +17,10 @@ def named_rows(
     flag: str, rules: Sequence[str], tables: Sequence[Table], column: Callable[[str], Column], source: Table
 ) -> np.ndarray:
     """The rows that ``7``, ``10-12`` or ``status=failed`` name. Numbers are rows of ``source``."""
-    rows = np.concatenate([table.cells.index * (table is source) for table in tables])
+    # Rows count from 1, so no number names the rows of the other table, which get 0.
+    rows = np.concatenate(
+        [table.cells.index if table is source else np.zeros(len(table.cells), int) for table in tables]
+    )
     named = np.zeros(len(rows), dtype=bool)
     for rule in rules:
         if "=" in rule:
@@ -63,6 +66,7 @@ def already_in_table(
     position = np.arange(len(pool))
     candidates = position >= len(tables[0].cells)
     if names:
+        # A row without a name gets its position as one, and so matches no other.
         named = np.where(names.filled, names.text, position)
         # A row that was excluded or is still running may have its settings left blank.
         apart = np.where(measured | candidates, named, position)

@@ -17,6 +17,7 @@ from tfal.tables.messages import listed, option, quoted, say, warn
 Kind = Literal["numeric", "categorical"]
 MAX_DECLARED_CATEGORIES = 200
 COUNTER = "counts the rows"
+"""The reason that is given for not using a column such as 1, 2, 3..."""
 _FEWEST_FOR_A_STATUS = 5
 
 _NO_NAME = re.compile(r"\(column \d+\)|unnamed: \d+(\.\d+)*|__index_level_\d+__|level_0|\.\.\.\d+")
@@ -37,7 +38,10 @@ class Feature:
 
     @property
     def width(self) -> int:
-        return 0 if self.values is None else 1 if self.levels is None else len(self.levels)
+        """The number of the model's inputs that the column gives."""
+        if self.values is None:
+            return 0
+        return 1 if self.levels is None else len(self.levels)
 
 
 def understand(column: Column, measured: np.ndarray, pool: np.ndarray, kind: Kind | None, *, counters: bool) -> Feature:
@@ -212,8 +216,8 @@ def encode(
     encoding, changed = Encoding.of(columns[rows], as_given=as_given), defaultdict(list)
     for name, column in zip(features, encoding.columns, strict=True):
         if isinstance(column, Numbers):
-            changes = ["taken by its logarithm"] * column.logarithm + ["outliers drawn in"] * column.drawn_in
-            changed[", ".join(changes)].append(name)
+            changes = {"taken by its logarithm": column.logarithm, "outliers drawn in": column.drawn_in}
+            changed[", ".join(change for change, made in changes.items() if made)].append(name)
     for change, names in changed.items():
         if change:
             say(f"  {listed(map(quoted, names), 30)}: {change} (--numeric takes it as it is)")

@@ -89,7 +89,7 @@ def _content(path: Path) -> bytes:
         return sys.stdin.buffer.read(MAX_BYTES + 1) if sys.stdin else b""
     if not path.exists():
         close = difflib.get_close_matches(path.name, [other.name for other in path.parent.glob("*")], 1)
-        raise ValueError(f"there is no file {path}" + "".join(f"; the nearest is {name!r}" for name in close))
+        raise ValueError(f"there is no file {path}" + (f"; the nearest is {close[0]!r}" if close else ""))
     if path.is_dir():
         raise ValueError(f"{path} is a folder, not a table")
     check_size(str(path), size=path.stat().st_size)
@@ -157,7 +157,7 @@ def _splits_at_spaces(head: list[list[str]], others: list[Grid]) -> bool:
     """Whether spaces are the only separator in the first line, and give the next ones as many cells."""
     if len(head) < 2 or len(head[1]) < len(head[0]):
         return False
-    return head[0][:1] != [] and all(len(grid.head[0]) < 2 for grid in others if grid.head)
+    return bool(head[0]) and all(len(grid.head[0]) < 2 for grid in others if grid.head)
 
 
 def _has_row_names(head: list[list[str]], text: str) -> bool:

@@ -20,8 +20,13 @@ class Goals:
     bounds: list[Bounds]
 
     @property
+    def sought(self) -> list[int]:
+        """The positions of the targets that are maximised or minimised."""
+        return [i for i, flag in enumerate(self.maximize) if flag is not None]
+
+    @property
     def seeking(self) -> bool:
-        return any(flag is not None for flag in self.maximize)
+        return bool(self.sought)
 
     @property
     def bounded(self) -> bool:
@@ -29,17 +34,18 @@ class Goals:
 
     def in_words(self, names: Sequence[str]) -> str:
         """Such as ``the highest 'yield' and the lowest 'cost'``."""
-        sought = [(flag, name) for flag, name in zip(self.maximize, names, strict=True) if flag is not None]
-        return " and ".join(f"the {'highest' if flag else 'lowest'} {quoted(name)}" for flag, name in sought)
+        return " and ".join(
+            f"the {'highest' if self.maximize[i] else 'lowest'} {quoted(names[i])}" for i in self.sought
+        )
 
     def merits(self, values: np.ndarray) -> np.ndarray:
         """``[rows, goals]``, where more is better, from the targets' values ``[rows, targets]``."""
-        signs = np.array([0 if flag is None else 1 if flag else -1 for flag in self.maximize])
-        return (values * signs)[:, signs != 0]
+        return values[:, self.sought] * [1 if self.maximize[i] else -1 for i in self.sought]
 
     def best(self, values: np.ndarray) -> np.ndarray:
         """The rows that no other row beats: one for a single goal, and otherwise the Pareto set, by the first goal."""
         merits = self.merits(values)
+        # In this order no row beats the first that is left. Only rows that are ahead of it in some goal stay.
         left, front = np.lexsort(-merits.T[::-1]), []
         while len(left):
             front.append(left[0])

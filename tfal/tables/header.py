@@ -23,6 +23,7 @@ class Header:
 
 
 def key(name: str) -> str:
+    """What two names share if they differ only in letter case, spaces or typography."""
     return clean(name).casefold()
 
 
@@ -36,7 +37,8 @@ def lookup(name: str, among: Sequence[str]) -> str | None:
 
 def nearest(name: str, among: Sequence[str], cutoff: float = 0.0) -> str | None:
     by_key = {key(other): other for other in among}
-    return next((by_key[k] for k in difflib.get_close_matches(key(name), by_key, 1, cutoff)), None)
+    close = difflib.get_close_matches(key(name), by_key, 1, cutoff)
+    return by_key[close[0]] if close else None
 
 
 def resolve(name: str, among: Sequence[str], where: str, what: str = "column") -> str:
@@ -114,16 +116,16 @@ def own_columns(names: Sequence[str]) -> list[int]:
     if prefixed:
         return prefixed
     present = set(keys)
-    estimates = [
-        name
-        for target in (name.removeprefix("predicted_") for name in keys)
-        for spread in ("std", "probability")
-        if f"predicted_{target}" in present and f"{spread}_{target}" in present
-        for name in (f"predicted_{target}", f"{spread}_{target}")
-    ]
-    for target in (name.removeprefix("std_") for name in estimates[1::2]):
-        if present >= {f"lower_{target}", f"upper_{target}"}:
-            estimates += [f"lower_{target}", f"upper_{target}"]
+    estimates: list[str] = []
+    for target in (name.removeprefix("predicted_") for name in keys):
+        predicted, std, probability = (f"{kind}_{target}" for kind in ("predicted", "std", "probability"))
+        ends = [f"lower_{target}", f"upper_{target}"]
+        if present >= {predicted, probability}:
+            estimates += [predicted, probability]
+        if present >= {predicted, std}:
+            estimates += [predicted, std]
+            if present.issuperset(ends):
+                estimates += ends
     if not (estimates and "row" in keys) and keys[:3] != ["rank", "row", "score"]:
         return []
     return sorted({keys.index(name) for name in ("rank", "row", "score", *estimates) if name in keys})
@@ -133,4 +135,4 @@ def own_names(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
     """Names for tfal's columns, all prefixed if one of the user's could be taken for one of them."""
     reserved = {"rank", "row", "score", *map(key, ours)}
     clash = any(key(name) in reserved for name in theirs)
-    return [OWN_PREFIX * clash + name for name in ours]
+    return [OWN_PREFIX + name if clash else name for name in ours]

@@ -14,6 +14,7 @@ from tfal.tables.cells import clean, is_missing, marks, number, quantity
 SAMPLE_ROWS = 500
 _FOOTER_ROWS = 20
 _NUMBER = "0"
+"""What stands for a number, or for a run of digits, in the shape of a cell."""
 SUMMARY_NAME = re.compile(
     r"((grand |sub)?totals?|sum|summe|gesamt|mean|average|median|(std\.?|standard) ?dev\w*):?", re.IGNORECASE
 )
@@ -88,7 +89,7 @@ def summaries(cells: pd.DataFrame, results: Sequence[str], decimal: str) -> list
         """Whether one statistic of the rows before ``end`` gives all these numbers, as they are rounded."""
         for name, x in shown.items():
             above = numbers(name)[:end]
-            above = above[np.abs(above) < 1e150]
+            above = above[np.abs(above) < 1e150]  # This drops the gaps, and numbers whose squares would overflow.
             rounding = 0.501 * 10.0 ** int(_decimal(x).as_tuple().exponent)
             statistics = [f for f in statistics if len(above) > 2 and abs(float(f(above)) - x) <= rounding]
             if not statistics:
@@ -96,7 +97,9 @@ def summaries(cells: pd.DataFrame, results: Sequence[str], decimal: str) -> list
         return bool(shown)
 
     def is_summary(position: int, start: int) -> bool:
+        """Whether the row can belong to a block of summaries that begins at ``start``. Its first row needs proof."""
         shown, words = split(position)
+        # For each word, whether it is unlike the other words of its column.
         new = [_shape(text) == _NUMBER or shapes(name)[_shape(text)] == 1 for name, text in words.items()]
         if words and new[0] and SUMMARY_NAME.fullmatch(next(iter(words.values()))):
             return True
@@ -120,7 +123,7 @@ def summaries(cells: pd.DataFrame, results: Sequence[str], decimal: str) -> list
 
 
 def _shape(text: str) -> str:
-    """What R23 and R24 have in common, and all numbers."""
+    """The text with its digits masked, so that R23 and R24 have one shape. All numbers have the shape ``_NUMBER``."""
     return _NUMBER if quantity(text)[0] else re.sub(r"\d+", _NUMBER, text)
 
 

@@ -21,7 +21,7 @@ from tfal.tables.table import Table
 
 _UNWRITABLE = {".parquet", ".pq", ".xls", ".xlsm", ".ods"}
 _SHEET_ROWS = 1_048_576
-_RUNS = re.compile(r"\s*([=@]|[+-]+[^+-])")
+_LIKE_A_FORMULA = re.compile(r"\s*([=@]|[+-]+[^+-])")
 
 
 def check_destinations(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
@@ -79,7 +79,8 @@ def write_rows(
     # Spaces as separators cannot show an empty cell.
     tabs = table.separator == " " or (path and path.name.lower().endswith((".tsv", ".tsv.gz")))
     separator = "\t" if tabs else table.separator or ","
-    decimal = (table.separator and decimal) or table.decimal or ("," if table.separator == ";" else ".")
+    if not (decimal and table.separator):  # The user's mark is only for text files.
+        decimal = table.usual_decimal
     theirs = list(table.headings.values())
 
     def rows() -> Iterator[Sequence[str]]:
@@ -117,11 +118,12 @@ def _spelt(values: np.ndarray, decimal: str) -> list[str]:
 
 
 def _write_text(file: TextIO, rows: Iterable[Sequence[str]], separator: str) -> None:
+    """Lines end in a line feed. A cell that a spreadsheet would run as a formula gets an apostrophe before it."""
     # With this line end the writer quotes a cell that holds a lone carriage return, too.
     line = io.StringIO()
     writer = csv.writer(line, delimiter=separator, lineterminator="\r\n")
     for row in rows:
-        writer.writerow(f"'{cell}" if _RUNS.match(cell) and not marks(cell.strip()) else cell for cell in row)
+        writer.writerow(f"'{cell}" if _LIKE_A_FORMULA.match(cell) and not marks(cell.strip()) else cell for cell in row)
         file.write(line.getvalue()[:-2] + "\n")
         line.seek(0)
         line.truncate()

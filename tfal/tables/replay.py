@@ -50,10 +50,9 @@ class Search:
     """The best value so far, round by round. Replicates count as one run, with their mean as its result."""
 
     def __init__(self, problem: Problem, labels: int | None, batch: int | None) -> None:
-        goals = [i for i, flag in enumerate(problem.goals.maximize) if flag is not None]
-        if len(goals) > 1:
+        if len(problem.goals.sought) > 1:
             raise ValueError("a replay has one best value to find: name one target after --maximize or --minimize")
-        self._problem, self._goal, settings = problem, goals[0], problem.settings
+        self._problem, self._goal, settings = problem, problem.goals.sought[0], problem.settings
         self._sign = 1 if problem.goals.maximize[self._goal] else -1
         self._inputs = problem.inputs.iloc[problem.measured[np.unique(settings, return_index=True)[1]]]
         self._y = pd.DataFrame(problem.targets.values[problem.measured]).groupby(settings).mean().to_numpy()

@@ -26,7 +26,9 @@ from tfal.tables.validation import Validation, cross_validate
 
 _MOST_ROWS, _MOST_CURVES = 200, 6
 _SHARES = (0.25, 0.5)
+"""The shares of the labels with which the model is also cross-validated, to see whether more runs pay."""
 _WORTHWHILE = 0.05
+"""The least relative fall of the error, from half of the labels to all, for which more runs are said to pay."""
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,7 @@ def _best(problem: Problem, advice: Advice) -> Iterator[Block]:
 
 
 def _towards_goals(problem: Problem, advice: Advice) -> Iterator[Block]:
-    sought = [i for i, flag in enumerate(problem.goals.maximize) if flag is not None]
+    sought = problem.goals.sought
     best, values = best_rows(problem, advice), problem.targets.values[problem.measured]
     rows, found = best["measured"]
     results = {_label(problem, i): [f"{value:.6g}" for value in column] for i, column in enumerate(found.T)}
@@ -226,6 +228,7 @@ def whether_labels_pay(half: Validation, whole: Validation, target: int, name: s
     change = f"from {half.labels} to {whole.labels} runs its error {'fell' if fall > 0 else 'rose'} by {abs(fall):.0%}"
     if fall > _WORTHWHILE and gains.mean() > margin:
         return f"More runs still pay for predicting {name}: {change}."
+    # The losses are squared errors, which fall by about twice the share by which the RMSE falls.
     if gains.mean() + margin < 2 * _WORTHWHILE * half.losses(half.predicted)[:, target].mean() and len(gains) >= 30:
         return f"More runs no longer pay much for predicting {name}: {change}."
     return f"It is too early to say whether more runs pay for predicting {name}: {change}, which may be chance."

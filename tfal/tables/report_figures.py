@@ -1,5 +1,6 @@
 """The pictures of ``--report``."""
 
+import math
 import textwrap
 from collections.abc import Mapping, Sequence
 
@@ -36,7 +37,9 @@ def confusion(validation: Validation, classes: Sequence[str]) -> Figure:
     """The commonest classes have a row and a column each, and the others share one."""
     truth, predicted = validation.truth[:, 0].astype(int), validation.predicted[:, 0].astype(int)
     shown = np.sort(np.argsort(-np.bincount(truth, minlength=len(classes)), kind="stable")[:_MOST_MATRIX_CLASSES])
-    names = [short(classes[i], 20) for i in shown] + ["(the others)"] * (len(shown) < len(classes))
+    names = [short(classes[i], 20) for i in shown]
+    if len(shown) < len(classes):
+        names.append("(the others)")
     places, counts = np.full(len(classes), len(shown)), np.zeros((len(names), len(names)), int)
     places[shown] = range(len(shown))
     np.add.at(counts, (places[truth], places[predicted]), 1)
@@ -64,7 +67,7 @@ def importance(effects: pd.Series, label: str) -> Figure:
 def curves(by_setting: Mapping[str, pd.DataFrame], label: str) -> Figure:
     """Each table has a row for each value of a setting, and a column for each line."""
     across = min(len(by_setting), 3)
-    sheet, axes = plots.figure(-(-len(by_setting) // across), across, panel=(3.2, 2.8), sharey=True)
+    sheet, axes = plots.figure(math.ceil(len(by_setting) / across), across, panel=(3.2, 2.8), sharey=True)
     for ax in axes[len(by_setting) :]:
         ax.remove()
     for ax, (name, table) in zip(axes, by_setting.items(), strict=False):

@@ -22,7 +22,8 @@ def save_model(path: Path, problem: Problem, model: Any, seed: int) -> None:
     targets = problem.targets
     labels = pd.DataFrame(targets.values[problem.measured], columns=targets.names)
     if targets.classes:  # The command numbers the classes, and the saved model names them.
-        state, model = model.get_state(), type(model)(**model.get_config() | {"classes": targets.classes})
+        state = model.get_state()
+        model = type(model)(**model.get_config() | {"classes": targets.classes})
         model.set_state(state)
         labels = labels.map(lambda number: model.classes[int(number)])
     learner = ActiveLearner(model, problem.inputs.iloc[problem.measured], seed=seed)
@@ -54,6 +55,7 @@ def predict(model_file: Path, request: Request, output: Path | None) -> None:
 
 
 def _values(column: Column, encoded: object) -> np.ndarray:
+    """The column as the model takes it: numbers, or the model's own spellings of its levels."""
     everywhere = np.ones(len(column.text), bool)
     if not isinstance(encoded, Categories):
         if not column.filled.all():

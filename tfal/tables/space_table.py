@@ -11,7 +11,7 @@ from tfal.space import Space
 from tfal.tables import header
 from tfal.tables.column import read_column
 from tfal.tables.features import MAX_DECLARED_CATEGORIES, Kind
-from tfal.tables.goals import Goals, read_goals
+from tfal.tables.goals import read_goals
 from tfal.tables.messages import counted, listed, quoted, say
 from tfal.tables.request import Request
 from tfal.tables.table import Table, read_table
@@ -35,7 +35,7 @@ def space_tables(request: Request, expected: list[str], picks: int, seed: int) -
         sheet, hoped_for = next(iter(request.sheets), None), [*space.names, *expected]
         table = read_table(request.table, request, required=request.targets, expected=hoped_for, sheet=sheet)
     else:
-        table = Table(request.space, None, pd.DataFrame(), {}, [], {}, ",", ".", True)
+        table = Table(request.space, None, pd.DataFrame(), {}, [], {}, separator=",", decimal=".", byte_order_mark=True)
     if table.cells.empty:
         table = table.with_columns([*space.names, *request.targets])
     columns = {name: header.resolve(name, table.names, table.title) for name in space.names}
@@ -84,17 +84,18 @@ def _best_rows(table: Table, request: Request) -> np.ndarray:
     """Positions of the table's best few rows, or of its Pareto set; none if there is no goal."""
     resolve = partial(header.resolve, among=table.names, where=table.title)
     names = list(dict.fromkeys(map(resolve, request.targets)))
-    goals: Goals = read_goals(request, names, resolve)
+    goals = read_goals(request, names, resolve)
+    if not goals.seeking:
+        return np.zeros(0, int)
     values = np.column_stack([read_column(name, [table], request, request.unmeasured).numbers for name in names])
-    rows = np.flatnonzero(np.isfinite(values).all(axis=1) & goals.seeking)
-    if not len(rows):
-        return rows
-    merits = goals.merits(values[rows])
-    return rows[goals.best(values[rows]) if merits.shape[1] > 1 else np.argsort(-merits[:, 0])[:_BEST_ROWS]]
+    rows = np.flatnonzero(np.isfinite(values).all(axis=1))
+    if len(goals.sought) > 1:
+        return rows[goals.best(values[rows])]
+    return rows[np.argsort(-goals.merits(values[rows])[:, 0])[:_BEST_ROWS]]
 
 
 def _as_table(candidates: pd.DataFrame, like: Table, request: Request) -> Table:
-    mark = request.decimal or like.decimal or ("," if like.separator == ";" else ".")
+    mark = request.decimal or like.usual_decimal
 
     def spelt(values: pd.Series) -> list[str]:
         if values.dtype.kind not in "fi":

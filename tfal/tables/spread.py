@@ -19,6 +19,7 @@ def spread_out(
     rng = np.random.default_rng(seed)
     pool = rng.permutation(pool)[: max(_CLUSTERED_ROWS, 2 * n)]
     done = np.unique(x[measured[:_CLUSTERED_ROWS]], axis=0)
+    # The new rows are the pool's distinct settings that are not measured yet.
     _, first = np.unique(np.vstack([done, x[pool]]), axis=0, return_index=True)
     new = pool[np.sort(first[first >= len(done)]) - len(done)]
     if len(new) > n:
@@ -30,6 +31,8 @@ def spread_out(
     else:  # Replicates come only once every distinct setting is taken.
         picks = np.concatenate([new, pool[~np.isin(pool, new)]])[:n]
 
+    # Rank the picks: each is the one farthest from the measured rows and the earlier picks. With no measured row,
+    # the first is the one farthest from the pool's mean.
     chosen = x[picks].astype(float)
     distance = euclidean_distances(chosen, done if len(done) else x[pool].mean(axis=0, keepdims=True)).min(axis=1)
     order, scores = [], []

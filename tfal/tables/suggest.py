@@ -91,7 +91,7 @@ def _possible_picks(problem: Problem, request: Request, n: int, *, required: boo
 
 
 def _say_best(problem: Problem, advice: Advice) -> None:
-    names, several = problem.targets.names, problem.goals.merits(problem.targets.values).shape[1] > 1
+    names, several = problem.targets.names, len(problem.goals.sought) > 1
     for kind, (rows, values) in advising.best_rows(problem, advice).items():
         say(f"Best {kind}" + (f" ({counted(len(rows), 'row')} in the Pareto set):" if several else ":"))
         for row, results in list(zip(rows, values, strict=True))[:_SHOWN_ROWS]:

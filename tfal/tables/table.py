@@ -36,6 +36,11 @@ class Table:
     def title(self) -> str:
         return Path(formats.source_name(self.path)).name + (f" [{self.sheet}]" if self.sheet else "")
 
+    @property
+    def usual_decimal(self) -> str:
+        """The decimal mark to write numbers with: the file's own, or else the one that goes with its separator."""
+        return self.decimal or ("," if self.separator == ";" else ".")
+
     def with_columns(self, names: Sequence[str]) -> "Table":
         """The table with an empty column for each of these names that it lacks."""
         new = [name for name in names if not header.lookup(name, self.names)]
@@ -78,6 +83,7 @@ def read_table(
     say(f"Read {source} ({form}): {size}, with the header in {place}.")
     if own:
         say(f"Set aside tfal's own columns: {listed(set_aside)}. If one is yours, name it after --numeric.")
+    # A lower header row that names none of the columns asked for may well be the first row of data.
     held = [used & set(map(header.key, grid.head[row - 1])) for row in found.rows]
     if held[0] and not held[-1]:
         skipped = {"part of the header": [found.rows[1]]} | skipped
@@ -141,7 +147,8 @@ def _data(
     first = cells.index[0]
     # A lone text in the first column is a heading, even above numbers.
     no_units = first in request.kept_rows or first in repeated or (first in lone and clean(cells.iloc[0, 0]))
-    if units := {} if no_units else layout.units(cells):
+    units = {} if no_units else layout.units(cells)
+    if units:
         cells = without([first], f"units ({listed(map(quoted, units.values()))})")
     cells = without(repeated, "a repeated header")
     if layout.usual_settings(cells, results) >= 2:

@@ -108,6 +108,7 @@ def _remedy(column: Column, rows: np.ndarray) -> str:
 
 
 def _numbers(column: Column, rows: np.ndarray, *, settled: bool) -> np.ndarray:
+    """The target's numbers. Unless the user has ``settled`` the task, a few whole numbers bring a warning."""
     values = column.checked_numbers(rows, _remedy(column, rows))
     _warn_of_placeholders(column, column.text, rows)
     known = values[rows & column.filled]

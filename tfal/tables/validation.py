@@ -10,6 +10,7 @@ from tfal.tables.problem import Problem
 
 FOLDS = 5
 _ROWS_TO_JUDGE = 45
+"""With fewer held-out rows than this, a model is not called useless."""
 _ENOUGH_ROWS = 100
 """No further fold is trained once this many rows have been held out."""
 
@@ -50,7 +51,8 @@ class Validation:
         return (self.error >= self.baseline) & (len(self.truth) >= _ROWS_TO_JUDGE)
 
     def _summary(self, prediction: np.ndarray) -> np.ndarray:
-        return self.losses(prediction).mean(axis=0) ** (1 if self.classes else 0.5)
+        mean_loss = self.losses(prediction).mean(axis=0)
+        return mean_loss if self.classes else np.sqrt(mean_loss)
 
 
 def cross_validate(problem: Problem, seed: int, share: float = 1.0) -> Validation:
@@ -59,15 +61,16 @@ def cross_validate(problem: Problem, seed: int, share: float = 1.0) -> Validatio
     Replicates share a fold, since a model that has seen one would find the others too easy.
     """
     targets, measured, settings = problem.targets, problem.measured, problem.settings
-    splits = GroupKFold(min(FOLDS, settings.max() + 1), shuffle=True, random_state=seed).split(
-        measured, groups=settings
-    )
-    pool, parts, sizes = problem.inputs.iloc[problem.active], list[np.ndarray](), []
-    for train, test in tqdm(list(splits), desc="Cross-validating", unit="fold", leave=False, disable=None):
+    folds = GroupKFold(min(FOLDS, settings.max() + 1), shuffle=True, random_state=seed)
+    splits, pool = list(folds.split(measured, groups=settings)), problem.inputs.iloc[problem.active]
+    parts: list[np.ndarray] = []  # each fold's truth, prediction, std and constant: [4, held-out rows, targets]
+    sizes = []
+    for train, test in tqdm(splits, desc="Cross-validating", unit="fold", leave=False, disable=None):
         if sum(part.shape[1] for part in parts) >= _ENOUGH_ROWS:
             break
         offered = np.random.default_rng(seed).permutation(np.unique(settings[train]))
-        rows = measured[train[np.isin(settings[train], offered[: max(round(share * len(offered)), 2)])]]
+        taken = offered[: max(round(share * len(offered)), 2)]
+        rows = measured[train[np.isin(settings[train], taken)]]
         model, held_out = problem.new_model(seed), problem.inputs.iloc[measured[test]]
         model.adapt(pool)
         model.fit(problem.inputs.iloc[rows], targets.labels(rows))
@@ -76,7 +79,7 @@ def cross_validate(problem: Problem, seed: int, share: float = 1.0) -> Validatio
             constant = targets.values[rows].mean(axis=0)
         else:
             predicted, std = model.predict(held_out).argmax(axis=1)[:, None], np.full(1, np.nan)
-            # Over all labels: a fold's own commonest class tends to be the one that it did not hold out.
+            # The commonest of all labels. A fold's own would tend to be the class that is rare in its held-out rows.
             constant = np.bincount(targets.labels(measured)).argmax()
         parts.append(np.array(np.broadcast_arrays(targets.values[measured[test]], predicted, std, constant)))
         sizes.append(len(rows))

@@ -119,7 +119,7 @@ def _shown(cell: ReadOnlyCell) -> str:
     value = cell.value
     if value is None:
         return ""
-    if cell.data_type == "f":
+    if cell.data_type == "f":  # A data table's formula has no text. Any formula then says that its value is missing.
         return value if isinstance(value, str) else getattr(value, "text", None) or "=A1"
     if isinstance(value, bool):
         return str(value).upper()
@@ -137,7 +137,8 @@ def _shown(cell: ReadOnlyCell) -> str:
     exact = (Decimal(str(value)) * (100 if percent else 1)).normalize()
     whole, _, fraction = f"{abs(exact):f}".partition(".")
     fraction = fraction.ljust(len(after), "0")
-    return "-" * (exact < 0) + whole.zfill(len(before)) + "." * bool(fraction) + fraction + "%" * percent
+    digits = whole.zfill(len(before)) + (f".{fraction}" if fraction else "")
+    return ("-" if exact < 0 else "") + digits + ("%" if percent else "")
 
 
 def packed(rows: Iterable[Sequence[str]], decimal: str) -> bytes:
@@ -151,7 +152,8 @@ def packed(rows: Iterable[Sequence[str]], decimal: str) -> bytes:
         cell = WriteOnlyCell(sheet)
         if match := plain.fullmatch(text):
             exact = Decimal(match[1].replace(",", ".") + (match[3] or "")) / (100 if match[4] else 1)
-            if Decimal(f"{float(exact):.15g}") == exact or len(match[2] or "") > 6:  # not a long code
+            # A long code stays text, since a float would round it. A number with many decimals may be rounded.
+            if Decimal(f"{float(exact):.15g}") == exact or len(match[2] or "") > 6:
                 cell.value = float(exact)
                 if not match[3]:
                     cell.number_format = ("0." + "0" * len(match[2]) if match[2] else "0") + match[4]

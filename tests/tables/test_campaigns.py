@@ -12,7 +12,7 @@ import tfal as library
 from tfal._files import bundled
 from tfal.datasets import tables
 from tfal.tables.goals import Goals
-from tfal.tables.report import whether_labels_pay
+from tfal.tables.report import _accuracy, whether_labels_pay
 from tfal.tables.validation import Validation
 
 EXAMPLE, TARGET = bundled("data") / "fullerenes.csv", ("--target", "mole_fraction", "--id", "run")
@@ -123,6 +123,14 @@ def test_the_sentence_on_more_labels_follows_the_errors(factor, words):
         5, 40, zeros, errors[::-1] if factor is None else factor * errors + 0.01 * other, zeros, zeros, False
     )
     assert words in whether_labels_pay(half, whole, 0, "yield")
+
+
+def test_the_report_doubts_an_error_only_after_stating_it(measured_rows, read):
+    truth, ones = np.linspace(-1, 1, 14)[:, None], np.ones((14, 1))
+    worse_than_the_mean = Validation(5, 11, truth, -truth, ones, 0 * ones, False)
+    _, error, doubt = _accuracy(read(measured_rows), worse_than_the_mean)
+    assert "typical error" in error.text
+    assert doubt.text.startswith("That neither confirms")
 
 
 def test_a_working_model_on_chosen_rows_is_not_called_a_constant(tfal, tmp_path):

@@ -165,20 +165,21 @@ def _accuracy(problem: Problem, validation: Validation) -> Iterator[Block]:
         error, baseline = validation.error[i], validation.baseline[i]
         if validation.useless[i]:
             yield Block(f"The model predicts {name} no better than a constant. Do not rely on it yet.", warning=True)
-        elif validation.error[i] >= validation.baseline[i]:
-            yield Block("That neither confirms the model nor rules it out: it takes more runs to tell.", warning=True)
         if problem.targets.classes:
             text = f"It got {error:.0%} of the classes wrong. Always guessing the commonest gets {baseline:.0%} wrong."
-            yield Block(text, _picture(figures.confusion(validation, problem.targets.classes)))
-            continue
-        truth, predicted = validation.truth[:, i], validation.predicted[:, i]
-        ends = interval(predicted, validation.std[:, i], problem.goals.bounds[i : i + 1])
-        held = np.mean((ends[0] <= truth) & (truth <= ends[1]))
-        text = (
-            f"The typical error (RMSE) of {_label(problem, i)} is {error:.3g}. Always guessing the mean has "
-            f"{baseline:.3g}. The 90% intervals held {held:.0%} of the results."
-        )
-        yield Block(text, _picture(figures.parity(truth, predicted, ends, _label(problem, i))))
+            sheet = figures.confusion(validation, problem.targets.classes)
+        else:
+            truth, predicted = validation.truth[:, i], validation.predicted[:, i]
+            ends = interval(predicted, validation.std[:, i], problem.goals.bounds[i : i + 1])
+            held = np.mean((ends[0] <= truth) & (truth <= ends[1]))
+            text = (
+                f"The typical error (RMSE) of {_label(problem, i)} is {error:.3g}. Always guessing the mean has "
+                f"{baseline:.3g}. The 90% intervals held {held:.0%} of the results."
+            )
+            sheet = figures.parity(truth, predicted, ends, _label(problem, i))
+        yield Block(text, _picture(sheet))
+        if error >= baseline and not validation.useless[i]:
+            yield Block("That neither confirms the model nor rules it out: it takes more runs to tell.", warning=True)
 
 
 def _effects(problem: Problem, advice: Advice, seed: int) -> Iterator[Block]:

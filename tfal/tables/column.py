@@ -144,7 +144,7 @@ def read_column(name: str, tables: Sequence[Table], request: Request, unmeasured
     for table in tables:
         found = name if table is tables[0] and name in table.headings else counterpart(name, table, tables)
         codes, distinct = pd.factorize(table.cells[found].to_numpy() if found else np.full(len(table.cells), ""))
-        written = [clean(cell) for cell in distinct]  # Each distinct cell is read once, and codes spreads the results.
+        written = [clean(cell) for cell in distinct]  # Each distinct cell is read only once.
         kept = {*request.keep, *(["-"] if "+" in written else [])}  # Beside "+", a "-" is a test's result.
         text = ["" if is_missing(cell) and cell not in kept else cell for cell in written]
         text = _without_words(text, unmeasured) if unmeasured else text

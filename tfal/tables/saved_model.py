@@ -38,6 +38,7 @@ def predict(model_file: Path, request: Request, output: Path | None) -> None:
     learner = ActiveLearner.load(model_file)
     model: Any = learner.model
     targets = learner.target_names or ["target"]
+    # Only the default models have the attribute "succeeds".
     if not hasattr(model, "succeeds") or "encoding" not in model.get_state() or not model.encoding.names:
         raise ValueError(f"{model_file} holds no default model with named columns: save one with suggest --save-model")
     names = model.encoding.names

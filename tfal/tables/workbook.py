@@ -119,7 +119,7 @@ def _shown(cell: ReadOnlyCell) -> str:
     value = cell.value
     if value is None:
         return ""
-    if cell.data_type == "f":  # A data table's formula has no text. Any formula then says that its value is missing.
+    if cell.data_type == "f":  # Where a formula has no text, "=A1" stands in, so that the cell still reads as one.
         return value if isinstance(value, str) else getattr(value, "text", None) or "=A1"
     if isinstance(value, bool):
         return str(value).upper()

@@ -199,7 +199,9 @@ def feedback(rows: Rows, seed: int, start: Result, *, model: ModelRecipe, starts
     times = np.linspace(0, dynamics.HORIZON, 101)
     paths, costs = solver.steer(states, network.gradient, times)
     table = [{"part": "cost", "start": i, "cost": c, "optimal_cost": rows.y_validation[i]} for i, c in enumerate(costs)]
-    optimal = solver.optimal_path(states[0]).sol(times)
+    solution = solver.optimal_path(states[0])
+    assert solution, "every validation state has been solved before"
+    optimal = solution.sol(times)
     laws = {"learned": (paths[:, 0].T, network.gradient(paths[:, 0]).T), "optimal": (optimal[:6], optimal[6:])}
     for law, (x, costate) in laws.items():
         path = np.vstack([times, x, dynamics.control(costate)]).T.round(5)

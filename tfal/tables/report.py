@@ -26,7 +26,9 @@ from tfal.tables.validation import Validation, cross_validate
 
 _MOST_ROWS, _MOST_CURVES = 200, 6
 _SHARES = (0.25, 0.5)
+"""The shares of the labels with which the model is also cross-validated, to see whether more runs pay."""
 _WORTHWHILE = 0.05
+"""The least relative fall of the error, from half of the labels to all, for which more runs are said to pay."""
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,7 @@ def _best(problem: Problem, advice: Advice) -> Iterator[Block]:
 
 
 def _towards_goals(problem: Problem, advice: Advice) -> Iterator[Block]:
-    sought = [i for i, flag in enumerate(problem.goals.maximize) if flag is not None]
+    sought = problem.goals.sought
     best, values = best_rows(problem, advice), problem.targets.values[problem.measured]
     rows, found = best["measured"]
     results = {_label(problem, i): [f"{value:.6g}" for value in column] for i, column in enumerate(found.T)}
@@ -163,20 +165,21 @@ def _accuracy(problem: Problem, validation: Validation) -> Iterator[Block]:
         error, baseline = validation.error[i], validation.baseline[i]
         if validation.useless[i]:
             yield Block(f"The model predicts {name} no better than a constant. Do not rely on it yet.", warning=True)
-        elif validation.error[i] >= validation.baseline[i]:
-            yield Block("That neither confirms the model nor rules it out: it takes more runs to tell.", warning=True)
         if problem.targets.classes:
             text = f"It got {error:.0%} of the classes wrong. Always guessing the commonest gets {baseline:.0%} wrong."
-            yield Block(text, _picture(figures.confusion(validation, problem.targets.classes)))
-            continue
-        truth, predicted = validation.truth[:, i], validation.predicted[:, i]
-        ends = interval(predicted, validation.std[:, i], problem.goals.bounds[i : i + 1])
-        held = np.mean((ends[0] <= truth) & (truth <= ends[1]))
-        text = (
-            f"The typical error (RMSE) of {_label(problem, i)} is {error:.3g}. Always guessing the mean has "
-            f"{baseline:.3g}. The 90% intervals held {held:.0%} of the results."
-        )
-        yield Block(text, _picture(figures.parity(truth, predicted, ends, _label(problem, i))))
+            sheet = figures.confusion(validation, problem.targets.classes)
+        else:
+            truth, predicted = validation.truth[:, i], validation.predicted[:, i]
+            ends = interval(predicted, validation.std[:, i], problem.goals.bounds[i : i + 1])
+            held = np.mean((ends[0] <= truth) & (truth <= ends[1]))
+            text = (
+                f"The typical error (RMSE) of {_label(problem, i)} is {error:.3g}. Always guessing the mean has "
+                f"{baseline:.3g}. The 90% intervals held {held:.0%} of the results."
+            )
+            sheet = figures.parity(truth, predicted, ends, _label(problem, i))
+        yield Block(text, _picture(sheet))
+        if error >= baseline and not validation.useless[i]:
+            yield Block("That neither confirms the model nor rules it out: it takes more runs to tell.", warning=True)
 
 
 def _effects(problem: Problem, advice: Advice, seed: int) -> Iterator[Block]:
@@ -226,6 +229,7 @@ def whether_labels_pay(half: Validation, whole: Validation, target: int, name: s
     change = f"from {half.labels} to {whole.labels} runs its error {'fell' if fall > 0 else 'rose'} by {abs(fall):.0%}"
     if fall > _WORTHWHILE and gains.mean() > margin:
         return f"More runs still pay for predicting {name}: {change}."
+    # The losses are squared errors, which fall by about twice the share by which the RMSE falls.
     if gains.mean() + margin < 2 * _WORTHWHILE * half.losses(half.predicted)[:, target].mean() and len(gains) >= 30:
         return f"More runs no longer pay much for predicting {name}: {change}."
     return f"It is too early to say whether more runs pay for predicting {name}: {change}, which may be chance."

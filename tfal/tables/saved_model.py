@@ -22,7 +22,8 @@ def save_model(path: Path, problem: Problem, model: Any, seed: int) -> None:
     targets = problem.targets
     labels = pd.DataFrame(targets.values[problem.measured], columns=targets.names)
     if targets.classes:  # The command numbers the classes, and the saved model names them.
-        state, model = model.get_state(), type(model)(**model.get_config() | {"classes": targets.classes})
+        state = model.get_state()
+        model = type(model)(**model.get_config() | {"classes": targets.classes})
         model.set_state(state)
         labels = labels.map(lambda number: model.classes[int(number)])
     learner = ActiveLearner(model, problem.inputs.iloc[problem.measured], seed=seed)
@@ -37,6 +38,7 @@ def predict(model_file: Path, request: Request, output: Path | None) -> None:
     learner = ActiveLearner.load(model_file)
     model: Any = learner.model
     targets = learner.target_names or ["target"]
+    # Only the default models have the attribute "succeeds".
     if not hasattr(model, "succeeds") or "encoding" not in model.get_state() or not model.encoding.names:
         raise ValueError(f"{model_file} holds no default model with named columns: save one with suggest --save-model")
     names = model.encoding.names
@@ -54,6 +56,7 @@ def predict(model_file: Path, request: Request, output: Path | None) -> None:
 
 
 def _values(column: Column, encoded: object) -> np.ndarray:
+    """The column as the model takes it: numbers, or the model's own spellings of its levels."""
     everywhere = np.ones(len(column.text), bool)
     if not isinstance(encoded, Categories):
         if not column.filled.all():

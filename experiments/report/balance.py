@@ -19,6 +19,8 @@ STAND_INS = {
     "emnist-part-merged": ("EMNIST-ByMerge", "EMNIST-ByClass's test split with 47 merged classes"),
     "cifar-10-part": ("CINIC-10", "a part of CIFAR-10"),
 }
+OUR_SAMPLERS = ("margin", "herding")
+"""The poster does not have these, so it makes no claim about them."""
 LOGGED = {  # Medians of the authors' six logged trials: labels to 90%, and accuracy at 100, 200 and 290 labels.
     "balance": (100, 0.907, 0.945, 0.964),
     "batchbald": (160, 0.831, 0.923, 0.949),
@@ -29,6 +31,9 @@ LOGGED = {  # Medians of the authors' six logged trials: labels to 90%, and accu
 def show(table: DataFrame, metric: str) -> Figure:
     sheet, (ax,) = plots.figure()
     plots.curves(ax, table, "labels", metric)
+    for entry in ax.legend(frameon=False, fontsize=9).get_texts():
+        if entry.get_text() in map(plots.name, OUR_SAMPLERS):
+            entry.set_text(f"Our addition: {entry.get_text()}")
     ax.set(xlabel="Labels, with the initial ones", ylabel="Test accuracy" if metric == "accuracy" else "Macro F1")
     if (dataset := table["dataset"].iloc[0]) in STAND_INS:
         ax.set_title("Not {}, but {}".format(*STAND_INS[dataset]), fontsize=10, fontweight="bold")
@@ -52,7 +57,8 @@ def leads(table: DataFrame, metric: str = "accuracy") -> Iterator[Claim]:
         place = f"On {used}: "
     for rival in [name for name in table["sampler"].unique() if name != "balance"]:
         lead = by_seed(later, metric, sampler="balance") - by_seed(later, metric, sampler=rival)
-        yield above(f"{place}BALanCe leads {rival} (difference in mean {metric} over the run)", lead, 0, "implied")
+        published = "none" if rival in OUR_SAMPLERS else "implied"
+        yield above(f"{place}BALanCe leads {rival} (difference in mean {metric} over the run)", lead, 0, published)
 
 
 def labels_to_90(table: DataFrame, sampler: str) -> np.ndarray:
@@ -66,7 +72,17 @@ def labels_to_90(table: DataFrame, sampler: str) -> np.ndarray:
 
 def repeated_claims(table: DataFrame) -> Iterator[Claim]:
     yield from leads(table)
-    for sampler, (labels, *accuracies) in LOGGED.items():
+    logged = dict(LOGGED)
+    if "marginal_batchbald" in set(table["sampler"]):  # The estimator that made the logs.
+        logged["marginal_batchbald"] = LOGGED["batchbald"]
+        later = table[table["labels"] > table["labels"].min()]
+        loss = by_seed(later, "accuracy", sampler="batchbald") - by_seed(
+            later, "accuracy", sampler="marginal_batchbald"
+        )
+        yield above(
+            "The authors' estimator costs BatchBALD accuracy (difference in the mean over the run)", loss, 0, "none"
+        )
+    for sampler, (labels, *accuracies) in logged.items():
         yield near(
             f"{sampler}: labels to 90% accuracy, or all if it never gets there",
             labels,

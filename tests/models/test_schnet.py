@@ -184,7 +184,7 @@ def test_without_the_extra_the_message_says_how_to_install_it(monkeypatch, tmp_p
     (tmp_path / "qm9").mkdir()
     (tmp_path / "qm9/parsed-1.npz").write_bytes(b"PK damaged")
     monkeypatch.setattr(qm9, "_tables", lambda: None)
-    with pytest.raises(downloads.MissingData, match=r"pip install '\.\[qm9\]'"):
+    with pytest.raises(downloads.MissingData, match=r"pip install 'tfal\[qm9\]'"):
         qm9.load()
 
 

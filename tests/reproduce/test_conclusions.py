@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tfal.experiments.report.conclusions import CONCLUSIONS
-from tfal.reproduce import claims, items
+from tfal.reproduce import claims, items, report
 from tfal.reproduce.conclusions import Conclusion
 from tfal.reproduce.records import RunRecord
 
+CONCLUSIONS = [each for source in report.SOURCES.values() for each in source]
 # These columns say what a row is about. All other numbers are measurements.
 SETTINGS = {
     "seed", "labels", "epoch", "round", "step", "picks", "pool", "batch_size", "n_draws", "noise_variance",
-    "fine_tune_epochs", "row", "count", "u", "v", "phi", "theta", "psi",
+    "fine_tune_epochs", "row", "count", "u", "v", "phi", "theta", "psi", "hypotheses",
 }  # fmt: skip
 SWAPS = {
     "fig-6.2": ("fast_batch_gpa", "batch_gpa"),
@@ -22,6 +22,9 @@ SWAPS = {
     "table-6.5": ("gpa", "random"),
     "table-6.6": ("gpa", "random"),
     "table-6.7": ("gpa", "random"),
+    "balance-example": ("balance", "bald"),
+    "balance-b": ("balance", "bald"),
+    "balance-c": ("balance", "bald"),
 }
 
 
@@ -71,6 +74,12 @@ def test_a_correlation_of_one_passes_no_cell(name):
 @pytest.mark.parametrize("conclusion", CONCLUSIONS, ids=named)
 def test_a_conclusion_names_a_cause_exactly_if_it_is_not_reproduced(conclusion):
     assert bool(conclusion.cause) == (judged(conclusion, lambda table: table) != "reproduced")
+
+
+def test_what_rests_on_a_stand_in_data_set_is_not_run():
+    stand_ins = {f"balance-{panel}" for panel in "efgh"}
+    resting = [each for each in CONCLUSIONS if stand_ins & set(each.items)]
+    assert [judged(each, lambda table: table) for each in resting] == ["not run"] * 3
 
 
 def test_a_tables_agreement_is_the_mean_absolute_gap_of_its_means():

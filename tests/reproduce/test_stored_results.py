@@ -37,7 +37,8 @@ def test_the_claims_and_the_report_follow_from_the_stored_numbers():
     assert (ROOT / "results/claims.csv").read_text(encoding="utf-8") == report.claims_csv(stored)
     assert (ROOT / "docs/reproduction.md").read_text(encoding="utf-8") == report.page(stored)
     assert (ROOT / "results/conclusions.csv").read_text(encoding="utf-8") == report.conclusions_csv(stored)
-    assert report.headline(stored) in " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
+    readme = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
+    assert [source for source in report.SOURCES if report.headline(stored, source) not in readme] == []
 
 
 FOLDERS = "from tfal._files import bundled; print(*map(bundled, ('data', 'experiments', 'results')), sep='\\n')"

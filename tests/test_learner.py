@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from tfal import ActiveLearner, _draws, rules, samplers, simulation
 from tfal.models import BNN, DropoutClassifier, DropoutNet
+from tfal.sampler_table import SAMPLERS
 
 
 class Recorder:
@@ -165,6 +166,16 @@ def test_gpa_through_the_learner_is_gpa_on_the_scaled_draws(xy):
     expected = samplers.fast_gpa(draws[:, 20:], 8, labelled=draws[:, :20], noise_variance=0.02)
     assert list(found.indices) == list(expected.indices + 20)
     np.testing.assert_allclose(found.scores, expected.scores, rtol=1e-4)
+
+
+@pytest.mark.parametrize("sampler", [name for name, row in SAMPLERS.items() if "condition" in row.options])
+def test_without_conditioning_the_labelled_rows_have_no_bearing(sampler):
+    scores = []
+    for labelled in ([0, 1], [2, 3]):
+        learner = learner_of(sampler=sampler, labelled=0, sampler_options={"condition": False})
+        learner.tell(labelled, [0.0, 1.0])
+        scores.append(learner.ask(2, among=range(4, 10)).scores)
+    np.testing.assert_array_equal(*scores)
 
 
 def test_a_stopping_rule_shortens_the_batch(xy):

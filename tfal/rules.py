@@ -104,8 +104,9 @@ class Rule:
         draws = Draws(model, kernel, self.options.get("n_draws", 100), seed, x_candidates)
         if Input.FEATURES in row.inputs and row_count(x_labelled):
             arguments["labelled_features"] = _coordinates(model, x_labelled, x_candidates)
-        if Input.LABELLED in row.inputs and self.options.get("condition", True) and row_count(x_labelled):
-            arguments["labelled"] = draws.at(x_labelled)
+        if Input.LABELLED in row.inputs:
+            conditioned = self.options.get("condition", True) and row_count(x_labelled) > 0
+            arguments["labelled"] = draws.at(x_labelled) if conditioned else None
         if Input.REFERENCE in row.inputs:
             draws = draws.paired()
         if _fits_in_memory(draws, total):

@@ -93,6 +93,13 @@ def test_a_categorys_levels_share_one_length_scale():
     assert len(Parameters.of(GaussianProcess().fit(table, Y[:25]).get_state()["parameters"][0]).lengths) == 2
 
 
+def test_a_gap_is_refused_in_exactly_the_columns_that_the_model_uses():
+    with pytest.raises(ValueError, match="missing value in row 0, column 1"):
+        GaussianProcess().fit(U, Y[:25]).predict(pd.DataFrame(NEW * [1, np.nan, 1]))
+    model = GaussianProcess().fit(pd.DataFrame(U), Y[:25])
+    np.testing.assert_array_equal(model.predict(pd.DataFrame(NEW).assign(note=np.nan)), model.predict(NEW))
+
+
 def test_refusals_name_the_cause_and_leave_the_model_as_it_was(monkeypatch):
     model = GaussianProcess()
     with pytest.raises(ValueError, match="not been trained"):

@@ -76,8 +76,10 @@ class GaussianProcess(TableModel[list[Process]]):
         return encoding
 
     def _inputs(self, x: Any, name: str = "x") -> Array:
-        inputs = super()._inputs(x, name)
-        _refuse_gaps(x[self.encoding.names] if set(self.encoding.names) < set(getattr(x, "columns", ())) else x, name)
+        inputs, names = super()._inputs(x, name), self.encoding.names
+        if names and hasattr(x, "columns"):  # Columns that the model does not use may have gaps.
+            x = x[[title for title in x.columns if str(title) in names]]
+        _refuse_gaps(x, name)
         return inputs
 
     def _in_cube(self, x: Any) -> Array:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.optimize
@@ -24,15 +24,23 @@ MANY_SETTINGS = 200
 PROCESS_SETTINGS = 2000
 """The processes see at most this many of them, so that the cost stays linear."""
 _FOLDS = 5
-_TREES, _TREES_A_FOLD = 60, 8
+_TREE_COUNT, _TREES_PER_FOLD = 60, 8
 _PRIOR_ROWS, _LEAST_SHARE = 200, 0.03
 _OPTIMISM = 20
+"""The variance is multiplied by 1 + this / settings, since errors on a few labels understate it."""
 _DRAW_TOLERANCE = 0.03
 """With many settings, draws are made in float32 if that errs by less than this share of their spread."""
 _DRAWN_ROWS = 2048
 
 
-class Blend(DefaultModel[tuple[list[Output], Forest]]):
+class _Members(NamedTuple):
+    """The members that are rebuilt from the state. The network's weights are stored in it."""
+
+    outputs: list[Output]
+    forest: Forest
+
+
+class Blend(DefaultModel[_Members]):
     """A weighted mean of several predictors, each weighted by its error on held-out labels.
 
     Inputs are an array ``[points, features]`` or a DataFrame. They may have text columns and gaps, and far-out
@@ -80,8 +88,8 @@ class Blend(DefaultModel[tuple[list[Output], Forest]]):
         if not return_std:
             return prediction
         variances = [
-            factor * (shares @ offsets**2 + sum(w * (p.variance(u) + p.noise_variance) for w, p in uncertain))
-            for (shares, factor, uncertain), offsets in zip(self._outputs(), means - mean[:, None], strict=True)
+            factor * (shares @ offsets**2 + output.variance(shares, u))
+            for (output, shares, factor), offsets in zip(self._outputs(), means - mean[:, None], strict=True)
         ]
         return prediction, self._shaped(list(np.sqrt(variances)))
 
@@ -94,22 +102,17 @@ class Blend(DefaultModel[tuple[list[Output], Forest]]):
             return predecessor.draws(x, n_draws, seed=seed)
         (count, rng), inputs = draw_generator(n_draws, seed), self._inputs(x)
         tolerance = _DRAW_TOLERANCE if len(self._settings()[0]) >= MANY_SETTINGS else 0
-        drawers = [
-            output.drawer(shares, factor, count, rng, tolerance)
-            for output, shares, factor in zip(
-                self._fitted[0], self._state["shares"], self._state["factors"], strict=True
-            )
-        ]
-        u, means = self.encoding.in_unit_cube(inputs), self._other_means(inputs, precise=False)
-        draws = np.empty((len(drawers), count, len(u)))
+        drawn = [output.functions(shares, factor, count, rng, tolerance) for output, shares, factor in self._outputs()]
+        u, means = self.encoding.in_unit_cube(inputs), self._tree_and_network_means(inputs, precise=False)
+        draws = np.empty((len(drawn), count, len(u)))
         for rows in (slice(start, start + _DRAWN_ROWS) for start in range(0, len(u), _DRAWN_ROWS)):
-            for output, drawer in enumerate(drawers):
-                draws[output, :, rows] = drawer(u[rows], means[output, :, rows])
+            for output, functions in enumerate(drawn):
+                draws[output, :, rows] = functions(u[rows], means[output, :, rows])
         return self._shaped(list(draws))
 
     def noise_variance(self, x: Any) -> Array:
         """The variance of the observation noise, shaped as ``predict`` is. It is the same at every row."""
-        noises = [factor * sum(w * p.noise_variance for w, p in uncertain) for _, factor, uncertain in self._outputs()]
+        noises = [factor * output.noise_variance(shares) for output, shares, factor in self._outputs()]
         return self._shaped([np.full(len(self._inputs(x)), noise) for noise in noises])
 
     def _limits(self) -> Array:
@@ -122,22 +125,21 @@ class Blend(DefaultModel[tuple[list[Output], Forest]]):
             )
         return limits.T
 
-    def _outputs(self) -> list[tuple[Array, float, list[tuple[float, Process]]]]:
-        """For each output the members' shares, the factor of its variance, and its ``uncertain`` processes."""
-        found = zip(self._fitted[0], self._state["shares"], self._state["factors"], strict=True)
-        return [(shares, factor, output.uncertain(shares)) for output, shares, factor in found]
+    def _outputs(self) -> list[tuple[Output, Array, float]]:
+        """For each output its processes, the members' shares, and the factor that calibrates its variance."""
+        return list(zip(self._fitted.outputs, self._state["shares"], self._state["factors"], strict=True))
 
     def _member_means(self, x: Any) -> tuple[Array, Array]:
         """The rows in the unit cube, and the predictions ``[outputs, members, points]`` of the members that count."""
-        outputs, inputs = self._fitted[0], self._inputs(x)
-        u, means = self.encoding.in_unit_cube(inputs), self._other_means(inputs)
+        outputs, inputs = self._fitted.outputs, self._inputs(x)
+        u, means = self.encoding.in_unit_cube(inputs), self._tree_and_network_means(inputs)
         for output, member in np.argwhere(self._state["shares"][:, :TREES]):
             means[output, member] = outputs[output].mean(member, u)
         return u, means
 
-    def _other_means(self, inputs: Array, *, precise: bool = True) -> Array:
-        """The same array, with only the trees and the network filled in."""
-        forest, shares = self._fitted[1], self._state["shares"]
+    def _tree_and_network_means(self, inputs: Array, *, precise: bool = True) -> Array:
+        """``[outputs, members, points]``, with zeros for the processes. ``precise`` runs the network in float64."""
+        forest, shares = self._fitted.forest, self._state["shares"]
         means = np.zeros((*shares.shape, len(inputs)))
         if shares[:, TREES].any():
             means[:, TREES] = forest.predict(inputs).T
@@ -153,27 +155,28 @@ class Blend(DefaultModel[tuple[list[Output], Forest]]):
         return SmoothNet(self._config["seed"])
 
     def _process_problems(self) -> list[dict[int, tuple[Prior, Settings]]]:
-        """For each output, the prior and the labels of each process."""
+        """For each output, the prior and the labels of each process, in the order of the stored parameters."""
         (distinct, setting), encoding = self._settings(), self.encoding
         u, columns = encoding.in_unit_cube(distinct), (encoding.groups, encoding.numeric)
         flexible = Prior(*columns, warp=True, trend=True)
         even = Prior(*columns, length_spread=0.2, trend=True, noise=(-3.0, 1.5))
         problems = []
         for y in self._label_columns():
-            plain, logarithms = (
-                Settings.of(u, v, setting).first(PROCESS_SETTINGS) for v in (y, Logarithm.of(y).apply(y))
-            )
+            plain = Settings.of(u, y, setting).first(PROCESS_SETTINGS)
+            logarithms = Settings.of(u, Logarithm.of(y).apply(y), setting).first(PROCESS_SETTINGS)
             members = {FLEXIBLE: (flexible, plain), LOGARITHMIC: (flexible, logarithms)}
-            problems.append(members | ({EVEN: (even, plain)} if len(u) < MANY_SETTINGS else {}))
+            if len(u) < MANY_SETTINGS:
+                members[EVEN] = (even, plain)
+            problems.append(members)
         return problems
 
-    def _rebuild(self) -> tuple[list[Output], Forest]:
+    def _rebuild(self) -> _Members:
         columns, outputs = self._label_columns(), []
         for problems, vectors, y in zip(self._process_problems(), self._state["parameters"], columns, strict=True):
             members = zip(problems.items(), vectors, strict=True)
             processes = {member: Process(prior, vector, data) for (member, (prior, data)), vector in members}
             outputs.append(Output(processes, Logarithm.of(y)))
-        return outputs, Forest(self._state["x"], columns.T, _TREES, self._config["seed"])
+        return _Members(outputs, Forest(self._state["x"], columns.T, _TREE_COUNT, self._config["seed"]))
 
     def _train(self, training: NetworkTraining) -> None:
         problems = self._process_problems()
@@ -183,17 +186,16 @@ class Blend(DefaultModel[tuple[list[Output], Forest]]):
         network = self._new_network()
         rows, others = self._held_out(network)
         shares, factors = np.zeros((len(problems), len(MEMBERS))), np.ones(len(problems))
-        for i, output in enumerate(self._fitted[0]):
-            predictions = {member: output.left_out(member)[rows] for member in output.processes}
+        for i, output in enumerate(self._fitted.outputs):
+            predictions = {member: output.left_out_mean(member)[rows] for member in output.processes}
             predictions |= {member: values[:, i] for member, values in others.items()}
             members = list(predictions)
             errors = np.array([*predictions.values()]) - problems[i][FLEXIBLE][1].y[rows]
             shares[i, members] = _stacked(errors)
             error = shares[i, members] @ errors
-            expected = sum(weight * process.left_out()[1][rows] for weight, process in output.uncertain(shares[i]))
+            expected = output.left_out_variance(shares[i])[rows]
             ratio = np.mean(error**2 / (expected + shares[i, members] @ (errors - error) ** 2))
-            # The processes' variance and the held-out errors count equally. Both come from fits to the same labels,
-            # and are too small when those are few.
+            # The root of the ratio takes the variance halfway, on a log scale, to what the held-out errors show.
             factors[i] = (math.sqrt(ratio) or 1) * (1 + _OPTIMISM / len(self._settings()[0]))
         self._state |= {"shares": shares, "factors": factors}
         if NETWORK in others or training.callback or training.epochs is not None:
@@ -208,14 +210,14 @@ class Blend(DefaultModel[tuple[list[Output], Forest]]):
             rest = setting >= rows.stop
             network.adapt(x)
             network.fit(x[rest], y[rest], _epochs(int(rest.sum())), smooth_network.BATCH_SIZE)
-            forest = Forest(x[rest], y[rest], _TREES // 3, seed)
+            forest = Forest(x[rest], y[rest], _TREE_COUNT // 3, seed)
             return rows, {TREES: forest.predict(distinct[rows]), NETWORK: network.precise(distinct[rows])}
         if count == 1:
             return slice(1), {}
         predictions = np.empty((count, y.shape[1]))
         for fold in range(min(_FOLDS, count)):
             rest = setting % _FOLDS != fold
-            forest = Forest(x[rest], y[rest], _TREES_A_FOLD, seed + fold)
+            forest = Forest(x[rest], y[rest], _TREES_PER_FOLD, seed + fold)
             predictions[fold::_FOLDS] = forest.predict(distinct[fold::_FOLDS])
         return slice(count), {TREES: predictions}
 

@@ -17,10 +17,11 @@ from tfal.models.dense import DenseModel
 from tfal.models.dropout import DropoutClassifier
 from tfal.models.scaling import Array
 
-_TREES, _GROUPS, _MOST_NUMBERS_A_TREE = 100, 10, 200_000
+_TREES, _GROUPS, _MOST_NUMBERS_PER_TREE = 100, 10, 200_000
 _NETWORK_SHARE = 0.35
 _FOLDS, _ENOUGH_HELD_OUT = 4, 200
-_DOUBT = 1e-3
+_SMOOTHING = 1e-3
+"""This much probability is spread evenly over the classes."""
 
 
 class BlendClassifier(DefaultModel[ExtraTreesClassifier]):
@@ -99,7 +100,7 @@ class BlendClassifier(DefaultModel[ExtraTreesClassifier]):
         return DropoutClassifier(len(self.classes), seed=self._config["seed"], **options)
 
     def _network(self) -> DropoutClassifier:
-        self._trained("x")
+        self._trained("x")  # Raises if there has been no fit.
         return self._stored_network(self._new_network)
 
     def _rebuild(self) -> ExtraTreesClassifier:
@@ -107,7 +108,7 @@ class BlendClassifier(DefaultModel[ExtraTreesClassifier]):
 
     def _forest(self, count: int, rows: slice | NDArray[np.bool_]) -> ExtraTreesClassifier:
         x, y = self._state["x"][rows], self._state["y"][rows]
-        leaf = math.ceil(len(y) * len(self.classes) / _MOST_NUMBERS_A_TREE)
+        leaf = math.ceil(len(y) * len(self.classes) / _MOST_NUMBERS_PER_TREE)
         forest = ExtraTreesClassifier(count, min_samples_leaf=leaf, random_state=self._config["seed"] % 2**32)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The number of unique classes")  # A few labels often have many classes.
@@ -141,5 +142,5 @@ class BlendClassifier(DefaultModel[ExtraTreesClassifier]):
 
 def _sharpened(probabilities: Array, exponent: Any) -> Array:
     """Raised to a power and scaled to sum to one. No class is ever ruled out altogether."""
-    powers = (probabilities + _DOUBT / probabilities.shape[1]) ** exponent
+    powers = (probabilities + _SMOOTHING / probabilities.shape[1]) ** exponent
     return powers / powers.sum(axis=1, keepdims=True)

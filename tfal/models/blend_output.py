@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,11 @@ FLEXIBLE, EVEN, LOGARITHMIC, TREES, NETWORK = range(len(MEMBERS))
 
 @dataclass(frozen=True)
 class Logarithm:
-    """Evens out a skewed target: the logarithm of the distance from a point one deviation beyond its short end."""
+    """Evens out a skewed target by z = log(sign · y - origin).
+
+    The sign turns the long tail upwards, and the origin lies one standard deviation below the least sign · y.
+    ``undo`` caps z at ``ceiling``, so that an extrapolation cannot explode.
+    """
 
     sign: float
     origin: float
@@ -37,49 +42,71 @@ class Logarithm:
 
 @dataclass(frozen=True)
 class Output:
-    """One output's processes, by their places in ``MEMBERS``."""
+    """One output's processes, by their places in ``MEMBERS``. ``shares`` is always the weight of each member."""
 
     processes: dict[int, Process]
     logarithm: Logarithm
 
-    def left_out(self, member: int) -> Array:
-        mean = self.processes[member].left_out()[0]
-        return self.logarithm.undo(mean) if member == LOGARITHMIC else mean
-
     def mean(self, member: int, u: Array) -> Array:
-        mean = self.processes[member].mean(u)
-        return self.logarithm.undo(mean) if member == LOGARITHMIC else mean
+        """One process's prediction at rows in the unit cube."""
+        return self._in_label_units(member, self.processes[member].mean(u))
 
-    def uncertain(self, shares: Array) -> list[tuple[float, Process]]:
-        """The processes that give the blend its uncertainty, with weights that add up to one."""
-        if EVEN not in self.processes or not shares[EVEN]:
-            return [(1.0, self.processes[FLEXIBLE])]
-        even = shares[EVEN] / shares[:TREES].sum()
-        return [(1 - even, self.processes[FLEXIBLE]), (even, self.processes[EVEN])]
+    def left_out_mean(self, member: int) -> Array:
+        """One process's prediction for each setting, from all other settings."""
+        return self._in_label_units(member, self.processes[member].left_out()[0])
 
-    def drawer(
+    def variance(self, shares: Array, u: Array) -> Array:
+        """The processes' variance of a new measurement, which includes the noise."""
+        return self._weighted(shares, lambda process: process.variance(u) + process.noise_variance)
+
+    def left_out_variance(self, shares: Array) -> Array:
+        """The processes' variance for each setting, given all other settings."""
+        return self._weighted(shares, lambda process: process.left_out()[1])
+
+    def noise_variance(self, shares: Array) -> float:
+        return self._weighted(shares, lambda process: process.noise_variance)
+
+    def functions(
         self, shares: Array, factor: float, count: int, rng: np.random.Generator, tolerance: float
     ) -> Callable[[Array, Array], Array]:
-        """A function from rows in the unit cube, and the members' means without the processes', to ``count`` draws."""
+        """Fix ``count`` draws, and return ``(u, means) -> [count, points]`` to evaluate them.
+
+        ``means`` is ``[members, points]``. The caller fills in the trees and the network, and the function overwrites
+        the rows of the processes. ``factor`` multiplies the draws' variance, and ``tolerance`` is that of
+        ``Process.functions``.
+        """
         mixes = rng.standard_normal((count, len(MEMBERS))) * np.sqrt(factor * shares)
         mixes += (1 - mixes.sum(axis=1, keepdims=True)) * shares
-        drawn = {
-            member: (math.sqrt(factor * weight), process.functions(count, rng, tolerance))
-            for member, (weight, process) in zip((FLEXIBLE, EVEN), self.uncertain(shares), strict=False)
-        }
-        others = [member for member in self.processes if shares[member] and member not in drawn]
-        means_alone = {
-            member: self.processes[member].functions(0, np.random.default_rng(0), tolerance) for member in others
-        }
+        weights = self._variance_weights(shares)
+        drawn = {member: self.processes[member].functions(count, rng, tolerance) for member in weights}
+        for member, process in self.processes.items():
+            if shares[member] and member not in weights:  # Only its mean counts, which must not advance rng.
+                drawn[member] = process.functions(0, np.random.default_rng(0), tolerance)
 
         def draw(u: Array, means: Array) -> Array:
             deviations = np.zeros((count, len(u)))
-            for member, (weight, functions) in drawn.items():
+            for member, functions in drawn.items():
                 values = functions(u)
-                means[member] = values[0]
-                deviations += weight * values[1:]
-            for member, mean in means_alone.items():
-                means[member] = self.logarithm.undo(mean(u)[0]) if member == LOGARITHMIC else mean(u)[0]
+                means[member] = self._in_label_units(member, values[0])
+                if member in weights:
+                    deviations += math.sqrt(factor * weights[member]) * values[1:]
             return mixes @ means + deviations
 
         return draw
+
+    def _in_label_units(self, member: int, mean: Array) -> Array:
+        return self.logarithm.undo(mean) if member == LOGARITHMIC else mean
+
+    def _variance_weights(self, shares: Array) -> dict[int, float]:
+        """The members that give the blend its uncertainty, with weights that add up to one.
+
+        The logarithmic process's variance is on another scale, so the flexible process stands in for it.
+        """
+        if EVEN not in self.processes or not shares[EVEN]:
+            return {FLEXIBLE: 1.0}
+        even = shares[EVEN] / shares[:TREES].sum()
+        return {FLEXIBLE: 1 - even, EVEN: even}
+
+    def _weighted(self, shares: Array, variance: Callable[[Process], Any]) -> Any:
+        weights = self._variance_weights(shares)
+        return sum(weight * variance(self.processes[member]) for member, weight in weights.items())

@@ -16,9 +16,14 @@ def checked_draws(draws: ArrayLike, name: str, *, single: bool = False) -> Value
 
     With ``single``, one draw is enough.
     """
+    return _draws_and_extremes(draws, name, single=single)[0]
+
+
+def _draws_and_extremes(draws: ArrayLike, name: str, *, single: bool = False) -> tuple[Values, tuple[float, float]]:
     array: Values = draws if tf.is_tensor(draws) else np.asarray(draws)
     shape, dtype = tuple(array.shape), array.dtype
-    if not (dtype.is_floating or dtype.is_integer or dtype.is_bool if tf.is_tensor(array) else dtype.kind in "fiub"):
+    real = (dtype.is_floating or dtype.is_integer or dtype.is_bool) if tf.is_tensor(array) else dtype.kind in "fiub"
+    if not real:
         raise ValueError(f"{name} must hold real numbers, not {dtype.name}")
     if len(shape) not in (2, 3) or shape[2:] == (0,):
         raise ValueError(f"{name} must have the shape [S, points] or [S, points, outputs], not {shape}")
@@ -27,15 +32,16 @@ def checked_draws(draws: ArrayLike, name: str, *, single: bool = False) -> Value
     if not single and shape[0] < 2:
         raise ValueError(f"{name} needs at least two draws on its first axis for a variance, not {shape[0]}")
     array = placed(array)
-    if shape[1] and not all(abs(end) < _LARGEST for end in extremes(array)):
+    ends = extremes(array) if shape[1] else (0.0, 0.0)
+    if not all(abs(end) < _LARGEST for end in ends):
         broken = np.argwhere(~np.isfinite(array))
         if not len(broken):
             raise ValueError(f"{name} has values beyond {_LARGEST:g}, which would overflow; rescale the draws")
         draw, point = broken[0][:2]
         raise ValueError(f"{name} has NaN or infinite values, the first in draw {draw} at point {point}")
-    if len(shape) == 3:
-        return array
-    return tf.expand_dims(array, 2) if tf.is_tensor(array) else array[:, :, None]
+    if len(shape) == 2:
+        array = tf.expand_dims(array, 2) if tf.is_tensor(array) else array[:, :, None]
+    return array, ends
 
 
 def checked_labelled(labelled: ArrayLike | None, pool: Values) -> Values:
@@ -53,14 +59,19 @@ def checked_labelled(labelled: ArrayLike | None, pool: Values) -> Values:
 
 def checked_pool(pool: ArrayLike, n: int) -> Values:
     """Return the pool's draws as ``[S, points, outputs]``, if they can rank ``n`` of its points."""
-    array = checked_draws(pool, "pool")
+    return checked_pool_and_extremes(pool, n)[0]
+
+
+def checked_pool_and_extremes(pool: ArrayLike, n: int) -> tuple[Values, tuple[float, float]]:
+    """``checked_pool``, with the least and the greatest value, which the check has had to find anyway."""
+    array, ends = _draws_and_extremes(pool, "pool")
     check_picks(n, array.shape[1])
     if array.shape[1] and all(tf.reduce_all(array[draw] == array[0]) for draw in range(1, len(array))):
         raise ValueError(
             "the pool's draws have no spread: all are equal, so the model shows no uncertainty to select by; "
             "use a Bayesian network, dropout, or an ensemble whose members disagree"
         )
-    return array
+    return array, ends
 
 
 def check_picks(n: int, points: int) -> None:

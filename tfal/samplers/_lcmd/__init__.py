@@ -14,7 +14,7 @@ from tfal._tensorflow import tf
 from tfal.samplers._lcmd import guessing
 from tfal.samplers._lcmd.distances import Distances
 from tfal.samplers._variance import mean_variances
-from tfal.samplers.checks import checked_labelled, checked_pool
+from tfal.samplers.checks import checked_labelled, checked_pool_and_extremes
 from tfal.samplers.graphs import graph
 from tfal.samplers.placement import select
 from tfal.samplers.selection import TIE, Progress, Selection, first_best, highest, positions, replaced, without
@@ -36,7 +36,7 @@ def lcmd(pool: ArrayLike, n: int, *, labelled: ArrayLike | None = None, progress
         labelled: the same draws at the labelled points, if there are any.
         progress: called with each number of picks so far.
     """
-    draws = checked_pool(pool, n)
+    draws, pool_extremes = checked_pool_and_extremes(pool, n)
     known = checked_labelled(labelled, draws)
     if n == 0:
         return Selection(np.zeros(0), np.zeros(0))
@@ -51,10 +51,11 @@ def lcmd(pool: ArrayLike, n: int, *, labelled: ArrayLike | None = None, progress
 
     if not known.shape[1]:
         variances = mean_variances(draws)
-        note(first := int(highest(variances, 1)[0]), float(variances[first]) * draws.shape[2])
+        first = int(highest(variances, 1)[0])
+        note(first, float(variances[first]) * draws.shape[2])
         known = select(draws, picks)
-    distances = Distances(draws, known)
-    centres, (nearest, cluster) = distances.features(known), distances.first
+    distances = Distances(draws, pool_extremes, known)
+    centres, nearest, cluster = distances.first_clusters
     weights = tf.math.unsorted_segment_sum(nearest, cluster, known.shape[1])
     barred = without(tf.zeros_like(nearest), picks)
     kept, count = 0.5, _FEWEST_GUESSES

@@ -22,11 +22,13 @@ class Distances:
 
     Attributes:
         unit: what features are divided by, so that none overflows in float32. It is a power of two.
-        first: each point's squared distance to the nearest of the first centres, and which centre that is.
+        first_clusters: the first centres' features, each point's squared distance to the nearest of them, and which
+            centre that is.
     """
 
-    def __init__(self, draws: Values, first_centres: Values) -> None:
-        (count, points, outputs), ends = draws.shape, (*extremes(draws), *extremes(first_centres))
+    def __init__(self, draws: Values, pool_extremes: tuple[float, float], first_centres: Values) -> None:
+        count, points, outputs = draws.shape
+        ends = (*pool_extremes, *extremes(first_centres))
         self._draws, self.unit = draws, math.ldexp(1, math.frexp(max(ends) - min(ends))[1])
         # In float32, ‖φ‖² + ‖c‖² - 2 φ·c is off by less than this share of ‖φ‖² + ‖c‖².
         self._slack = 2 * rounding((count - 1) * outputs)
@@ -40,7 +42,8 @@ class Distances:
             store.write(self._rough, start, rough)
             found.append(results)
         norms, nearest, cluster = (tf.concat(column, 0) for column in zip(*found, strict=True))
-        self._least_norms, self.first = (1 - self._slack) * norms - _UNDERFLOW, (nearest, cluster)
+        self._least_norms = (1 - self._slack) * norms - _UNDERFLOW
+        self.first_clusters = centres, nearest, cluster
 
     def features(self, draws: Values) -> tf.Tensor:
         """``[R * outputs, points]`` in float64."""
@@ -83,6 +86,7 @@ def _squared_norms(columns: tf.Tensor) -> tf.Tensor:
 
 
 def _zeroed(distances: tf.Tensor, norms: tf.Tensor) -> tf.Tensor:
+    """The squared distances, with zero for those that are mere rounding errors."""
     return distances * tf.cast(distances >= _ZERO * norms, tf.float64)
 
 
@@ -110,6 +114,7 @@ def _terms(centres: tf.Tensor, slack: tf.Tensor) -> tf.Tensor:
 
 
 def _least(rough: tf.Tensor, terms: tf.Tensor) -> tf.Tensor:
+    """For each row, a lower bound on the squared distance to the nearest centre, less the row's own squared norm."""
     return tf.cast(tf.reduce_min(tf.matmul(rough, terms, transpose_b=True), 1), tf.float64)
 
 

@@ -22,7 +22,7 @@ def on_cpu() -> bool:
     return "CPU" in current()
 
 
-def short_products() -> bool:
+def uses_tf32() -> bool:
     """Whether products of float32 matrices may be rounded to TF32, because the user has turned that on again."""
     return tf.config.experimental.tensor_float_32_execution_enabled() and not on_cpu()
 

@@ -54,7 +54,8 @@ def bait(
         pieces = store.pieces(tf.range(len(features), dtype=tf.int64), draws.shape[2])
         overlaps = tf.concat([_overlaps(features, piece, gram) for piece in pieces], 0)
         points = _Points(blocks, overlaps, without(tf.zeros(len(features), tf.float64), picks))
-        since, trusted = tf.eye(len(root), dtype=tf.float64), CANCELLATION * float(tf.reduce_max(overlaps))
+        since = tf.eye(len(root), dtype=tf.float64)  # The root for the picks made since ``features`` was filled.
+        trusted = CANCELLATION * float(tf.reduce_max(overlaps))
         while len(picks) < n and tf.reduce_max(points.overlaps) >= trusted:
             count = min(count, int(n) - len(picks))
             guesses, vectors, roots = _guess(features, *points, noise, gram, since, count, _SHORTLIST)
@@ -69,7 +70,7 @@ def bait(
                     progress(len(picks))
         # If picks remain, the subtractions have cost too many digits: start again from the draws.
         root = since @ root
-        del features
+        del features  # Freed before the next copy is made.
     return Selection(np.array(picks), np.array(scores))
 
 

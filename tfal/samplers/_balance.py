@@ -86,10 +86,13 @@ class _Edges:
         """The point that leaves the least. Among equals, the one that would leave the least in a new batch."""
         relative = selection.rounding(sum(self._weights.shape) + self._pool.shape[2])
 
+        def score(points: tf.Tensor | None, dtype: tf.DType) -> tf.Tensor:
+            return -self.left(points, dtype)
+
         def alone(points: tf.Tensor) -> tf.Tensor:
             return -self.left(points, weights=self._even)
 
-        return probabilities.best(lambda *how: -self.left(*how), taken, _UNDERFLOW, relative, ties=alone)[0]
+        return probabilities.best(score, taken, _UNDERFLOW, relative, ties=alone)[0]
 
     def cut(self, point: int) -> float:
         """Add a point to the batch, and return the logarithm of the weight left."""

@@ -53,6 +53,7 @@ def expected_improvement(
         best, span = tf.reduce_max(means, 0), tf.reduce_max(means, 0) - tf.reduce_min(means, 0)
         values = tf.math.divide_no_nan(values - best, tf.where(span > 0, span, tf.math.reduce_std(values, (0, 1))))
     points = draws.shape[1]
+    # ``values`` has the labelled points after the pool, and ``taken`` lists them before the picks.
     taken, scores = list(range(points, points + known.shape[1])), np.zeros(n)
     for count in range(n):
         f = values[:, :, 0] if len(goals) == 1 else _scalarised(values, rng.dirichlet(np.ones(len(goals))))
@@ -75,7 +76,8 @@ def _signs(maximize: object, outputs: int) -> np.ndarray:
         raise ValueError(
             f"maximize must be True or False, or one such flag for each of {outputs} output(s): {maximize!r}"
         )
-    return np.array([0.0 if flag is None else 1.0 if flag else -1.0 for flag in np.broadcast_to(flags, outputs)])
+    signs = {True: 1.0, False: -1.0, None: 0.0}
+    return np.array([signs[flag] for flag in np.broadcast_to(flags, outputs)])
 
 
 def _scalarised(values: tf.Tensor, weights: np.ndarray) -> tf.Tensor:

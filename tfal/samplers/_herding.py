@@ -67,7 +67,8 @@ def herding(
             bounds = replaced(bounds, due, gains(tf.gather(points, due)))
             size, stale = 2 * size, replaced(stale, due, False)
         best = top(bounds, 1)
-        picks[count], scores[count], bounds = best.indices[0], best.scores[0], without(bounds, best.indices)
+        picks[count], scores[count] = best.indices[0], best.scores[0]
+        bounds = without(bounds, best.indices)
         covered = tf.maximum(covered, tf.exp(-_squares(tf.gather(points, best.indices), witnesses))[0])
         if progress:
             progress(count + 1)
@@ -82,7 +83,7 @@ def _due(bounds: tf.Tensor, stale: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
 
 
 def _checked_features(features: ArrayLike, labelled: ArrayLike | None, count: int) -> tuple[tf.Tensor, tf.Tensor]:
-    """Both sets of points, about the pool's centre, since distances are computed from products."""
+    """Both sets of points minus the pool's mean. Distances come from inner products, which lose digits to an offset."""
     points = _finite("features", features)
     if points.ndim != 2 or len(points) != count:
         raise ValueError(f"features must have the shape [{count} points, features], not {list(points.shape)}")
@@ -121,5 +122,5 @@ def _squares(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
 
 @graph
 def _gains(points: tf.Tensor, witnesses: tf.Tensor, covered: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
-    """Rises of less than a tie's width are rounding errors, and count as none."""
+    """Each point's rise in coverage. A witness's rise by less than the share ``TIE`` is rounding, and counts as 0."""
     return tf.linalg.matvec(tf.nn.relu(tf.exp(-_squares(points, witnesses)) - covered * (1 + TIE)), weights)

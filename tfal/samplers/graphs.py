@@ -21,7 +21,7 @@ def graph(function: Callable[..., Any], *, per_outputs: bool = False) -> Callabl
     def open_shape(place: int, tensor: tf.Tensor) -> tuple[int | None, ...]:
         sizes = tuple(tensor.shape)
         if per_outputs and len(sizes) == 3:
-            return None, sizes[1], sizes[2] if place else None
+            return (None, sizes[1], None) if place == 0 else (None, sizes[1], sizes[2])
         return (None,) * len(sizes)
 
     @functools.wraps(function)

@@ -38,6 +38,7 @@ def differences(draws: Values, dtype: tf.DType = tf.float64) -> tf.Tensor:
 
 def centre(rows: tf.Tensor, factor: float | tf.Tensor = 1.0) -> tf.Tensor:
     """Apply the symmetric matrix that turns ``differences`` into features, the root of (I - 11ᵀ/S) / R."""
+    # In a graph, the static number of rows is None.
     rank = rows.shape[0] or tf.cast(tf.shape(rows)[0], tf.float64)
     share = (1 - (rank + 1) ** -0.5) / rank
     return (rows - share * tf.reduce_sum(rows, 0)) * (factor * rank**-0.5)

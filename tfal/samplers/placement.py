@@ -63,5 +63,5 @@ def extremes(values: Values) -> tuple[float, float]:
 
 
 def joined(parts: Sequence[tf.Tensor]) -> tf.Tensor:
-    """One vector from those of the chunks, of which an empty pool has none."""
+    """Concatenate the chunks' vectors. An empty pool has no chunks, and gives an empty vector."""
     return tf.concat(parts, 0) if parts else tf.zeros([0], tf.float64)

@@ -18,10 +18,14 @@ Scorer = Callable[[tf.Tensor | None, tf.DType], tf.Tensor]
 
 
 def checked(draws: Values, name: str) -> Values:
+    """Return checked draws as they are, if they are probabilities of at least two classes."""
     if draws.shape[2] < 2:
         raise ValueError(f"{name} must have the shape [S, points, classes], with at least two classes")
-    ones, largest = np.ones(draws.shape[2], np.float32), tf.reduce_max if tf.is_tensor(draws) else np.max
-    sums = tf.reduce_sum(draws, 2) if tf.is_tensor(draws) else (draw @ ones for draw in draws)
+    if tf.is_tensor(draws):
+        sums, largest = tf.reduce_sum(draws, 2), tf.reduce_max
+    else:
+        ones = np.ones(draws.shape[2], np.float32)
+        sums, largest = (draw @ ones for draw in draws), np.max
     if draws.shape[1] and (extremes(draws)[0] < 0 or any(largest(abs(each - 1)) > 1e-3 for each in sums)):
         raise ValueError(f"{name} must hold probabilities that sum to one over the classes, not logits")
     return draws
@@ -51,8 +55,8 @@ def best(
     All points are scored in float32, which is several times faster. Only those that rounding leaves in doubt are
     scored again; ``absolute`` and ``relative`` together bound its error.
 
-    Draws that are certain, such as a forest's, make many points tie, and the first in the file is no better than
-    the others. So ``ties`` gives a second score for the positions of those points.
+    Draws that are certain, such as a forest's, make many points tie. Taking the lowest position would then favour
+    the first rows of a sorted pool, so ``ties`` gives the tied points a second score that decides among them.
     """
     rough = without(tf.cast(score(None, tf.float32), tf.float64), taken)
     most = float(tf.reduce_max(rough))

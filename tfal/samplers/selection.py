@@ -97,4 +97,4 @@ def without(scores: tf.Tensor, picks: Points) -> tf.Tensor:
 
 def rounding(operations: int) -> float:
     """A bound on the relative error of a float32 result that is built from positive numbers by so many operations."""
-    return (operations + 16) * 2.0**-23 + (2.0**-8 if _device.short_products() else 0)
+    return (operations + 16) * 2.0**-23 + (2.0**-8 if _device.uses_tf32() else 0)

@@ -15,7 +15,7 @@ from tfal.samplers.graphs import graph_per_outputs
 from tfal.samplers.placement import Values
 
 CANCELLATION = 1e-4
-"""Values kept by subtraction are recomputed once the highest has fallen to this share of its first value."""
+"""Updating scores by subtraction loses digits, so they are recomputed once the highest has fallen to this share."""
 
 _CHUNK_ROWS = 8192
 _ALIGNMENT = 64  # bytes, as TensorFlow's kernels require

@@ -1,5 +1,6 @@
 """GPA's tuned path: the picks of algorithms 4 and 5, from low-rank features and lazily updated scores."""
 
+import math
 import numbers
 from collections.abc import Iterator
 
@@ -63,7 +64,9 @@ def gpa(
         return Selection(picks, scores)
 
     bounds = Bounds(draws, known, noise, exact=stop_at_quantile is not None)
-    least = (stop_at_noise or 0) * noise if stop_at_quantile is None else np.quantile(bounds.upper, stop_at_quantile)
+    least = (stop_at_noise or 0) * noise
+    if stop_at_quantile is not None:
+        least = np.quantile(bounds.upper, stop_at_quantile)
     for new_picks, new_scores in _runs(bounds, int(n), int(min(batch_size, n))):
         wanted = np.logical_and.accumulate(new_scores >= least * (1 - TIE))
         picks, scores = np.r_[picks, new_picks[wanted]], np.r_[scores, new_scores[wanted]]
@@ -88,7 +91,13 @@ def _runs(bounds: Bounds, n: int, batch_size: int) -> Iterator[tuple[np.ndarray,
         n -= len(picks)
         if len(picks):
             yield picks, scores
-        if n and (not len(picks) or (bounds.tighten(size // 2, recent) and len(picks) <= _POOR_RUN)):
+        if not n:
+            return
+        failed = len(picks) == 0
+        if not failed:
+            updated_all = bounds.tighten(size // 2, recent)
+            failed = updated_all and len(picks) <= _POOR_RUN
+        if failed:
             picks, scores = run_on_pool(bounds, _whole_batches(plain_run, batch_size, n), batch_size)
             n -= len(picks)
             plain_run = min(2 * plain_run, _LONGEST_PLAIN_RUN)
@@ -122,9 +131,13 @@ def _run_on_shortlist(
 def run_on_pool(bounds: Bounds, limit: int, batch_size: int) -> tuple[np.ndarray, np.ndarray]:
     """Return at least one batch of picks and their scores."""
     bounds.update_all()
-    barred, first_batch, floor = tf.minimum(bounds.upper, 0), min(batch_size, limit), bounds.trusted
+    barred = tf.minimum(bounds.upper, 0)
+    first_batch, floor = min(batch_size, limit), bounds.trusted
     if tf.math.count_nonzero(bounds.upper > 2 * floor) < first_batch:
-        floor, limit = -np.inf, limit if floor == 0 else first_batch
+        # Too few scores are trusted to fill a batch. Take one batch regardless, or the whole run if all are zero.
+        if floor != 0:
+            limit = first_batch
+        floor = -np.inf
     run = greedy.pick(
         bounds.features, bounds.blocks, barred, bounds.root, bounds.noise_variance, floor, limit, batch_size
     )
@@ -134,7 +147,7 @@ def run_on_pool(bounds: Bounds, limit: int, batch_size: int) -> tuple[np.ndarray
 
 
 def _whole_batches(picks: int, batch_size: int, remaining: int) -> int:
-    return min(-(-picks // batch_size) * batch_size, remaining)
+    return min(math.ceil(picks / batch_size) * batch_size, remaining)
 
 
 def _check_stopping(at_noise: float | None, at_quantile: float | None) -> None:

@@ -14,9 +14,9 @@ from tfal.samplers.placement import Values, select
 from tfal.samplers.selection import positions, replaced, without
 from tfal.samplers.store import CANCELLATION
 
-# Costs are counted in products of one point's features with one vector. Those with "R" are multiplied by the rank.
+# Costs are for one point, in units of one product of its features with a vector.
 _PASS_COST = 5
-_SKETCH_R, _STORING_R = 0.3, 2
+_SKETCH_COST_PER_RANK, _STORING_COST_PER_RANK = 0.3, 2
 _BULK_VECTORS = 24
 _LARGE_POOL = 4000
 _SAMPLE = 256
@@ -37,12 +37,14 @@ class Bounds:
     """
 
     def __init__(self, draws: Values, labelled: Values, noise_variance: float, *, exact: bool = False) -> None:
-        (count, points, outputs), self.noise_variance, self._draws = draws.shape, noise_variance, draws
+        count, points, outputs = draws.shape
+        self.noise_variance, self._draws = noise_variance, draws
         self._basis, self.root = posterior.root(labelled, noise_variance), tf.eye(count - 1, dtype=tf.float64)
         self.features: tf.Tensor = None
         self.blocks: tf.Tensor = None
-        self._pending: list[tf.Tensor] = []
-        self._regret, self.trusted = 0.0, -np.inf
+        self._pending: list[tf.Tensor] = []  # The directions of each run of picks that ``blocks`` does not reflect.
+        self._regret = 0.0  # How much more the refreshing of single points has cost than updates of all would have.
+        self.trusted = -np.inf
         self._sketch = Sketch(draws, self._basis) if outputs == 1 and points >= _LARGE_POOL and not exact else None
         self.upper = self._sketch.first_bounds if self._sketch else tf.zeros(points, tf.float64)
         if not self._sketch:
@@ -97,22 +99,30 @@ class Bounds:
             self.adopt(blocks)
 
     def tighten(self, keep: int, recent: tf.Tensor) -> bool:
-        """Refresh bounds, highest first, until the ``keep`` highest are tight; ``recent`` scores say how far.
+        """Refresh single bounds, highest first, until the ``keep`` highest are tight.
 
-        Where that has cost more than bulk updates would have, by the price of catching up, all points are
-        updated instead, and the result is true.
+        ``recent`` has the scores left on the last shortlist. Bounds below its ``keep``-th highest need no refreshing.
+        Once the regret would exceed the cost of bringing every point up to date, that is done instead.
+
+        Returns:
+            Whether all points were updated.
         """
         points, rank, stored = len(self.upper), len(self.root), self.features is not None
-        price = rank * (1 if stored else _SKETCH_R)
+        refresh_cost = rank * (1 if stored else _SKETCH_COST_PER_RANK)
         latest = len(self._pending[-1])
-        behind = max(min(sum(map(len, self._pending)), rank) - latest, 0) if stored else _STORING_R * rank
+        catch_up_cost = (
+            max(min(sum(map(len, self._pending)), rank) - latest, 0) if stored else _STORING_COST_PER_RANK * rank
+        )
         self._regret -= points * (min(latest, rank) + _PASS_COST)
 
         fresh, size = recent[:0], 4 * keep
         cutoff = max(_kth_highest(recent, keep), 0.0)
         stale = positions(self.upper >= cutoff)
         while len(stale):
-            if self._regret + price * (len(stale) if len(fresh) else min(size, len(stale))) > points * behind:
+            if (
+                self._regret + refresh_cost * (len(stale) if len(fresh) else min(size, len(stale)))
+                > points * catch_up_cost
+            ):
                 self.update_all()
                 return True
             values = tf.gather(self.upper, stale)
@@ -120,7 +130,7 @@ class Bounds:
             chosen = tf.gather(stale, due := positions(values >= least))
             estimates = tf.minimum(tf.gather(values, due), self.estimate(chosen))
             self.upper, fresh = replaced(self.upper, chosen, estimates), tf.concat([fresh, estimates], 0)
-            self._regret += price * len(chosen)
+            self._regret += refresh_cost * len(chosen)
             cutoff = max(cutoff, _kth_highest(tf.gather(fresh, positions(fresh >= cutoff)), keep))
             stale, size = tf.gather(stale, positions((values < least) & (values >= cutoff))), 16 * size
         self._regret = max(self._regret, 0.0)

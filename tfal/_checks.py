@@ -80,10 +80,21 @@ def several_labels(name: str, shape: Sequence[int]) -> str:
     )
 
 
-def finite_array(name: str, values: Any) -> NDArray[np.float64]:
-    """``values`` as float64; an error names the first cell that is not a finite number."""
+def refuse_sparse(name: str, values: object) -> None:
     if is_sparse(values):
         raise ValueError(f"{name} is a sparse matrix, and this model takes dense rows: pass {name}.toarray()")
+
+
+def check_feature_shape(name: str, shape: Sequence[int]) -> None:
+    if len(shape) != 2 or not shape[1]:
+        raise ValueError(
+            f"{name} must have shape [points, features], not {list(shape)}; for one feature use x[:, None]"
+        )
+
+
+def finite_array(name: str, values: Any) -> NDArray[np.float64]:
+    """``values`` as float64; an error names the first cell that is not a finite number."""
+    refuse_sparse(name, values)
     columns = getattr(values, "columns", None)
     try:
         array = np.asarray(values, dtype=np.float64)
@@ -100,6 +111,14 @@ def finite_array(name: str, values: Any) -> NDArray[np.float64]:
             place += f", column {cell[1] if columns is None else repr(columns[cell[1]])}"
         raise ValueError(f"{name} has a missing or infinite value ({array[tuple(cell)]}) in {place}")
     return array
+
+
+def regression_labels(y: ArrayLike) -> NDArray[np.float64]:
+    """Finite labels ``[points]`` or ``[points, outputs]``."""
+    labels = finite_array("y", y)
+    if labels.ndim > 2 or 0 in labels.shape[1:]:
+        raise ValueError(f"y must have shape [points] or [points, outputs], not {list(labels.shape)}")
+    return labels
 
 
 def checked_task(task: str) -> str:

@@ -1,4 +1,4 @@
-"""Counting and selecting rows, which is all that the learner needs of its inputs."""
+"""Counting, selecting and joining the rows of any kind of pool."""
 
 from typing import Any
 
@@ -16,6 +16,11 @@ def row_count(x: Any) -> int:
     return x.shape[0] if is_sparse(x) else len(x)
 
 
+def column_names(x: object) -> list[str]:
+    """A DataFrame's column names as text, and an empty list for anything else."""
+    return [str(name) for name in getattr(x, "columns", ())]
+
+
 def take(x: Any, rows: NDArray[np.intp]) -> Any:
     """The given rows of an array, a DataFrame, a list or a sparse matrix, by position."""
     if hasattr(x, "iloc"):
@@ -30,12 +35,15 @@ def joined(x: Any, new: Any) -> Any:
     if hasattr(x, "columns") and hasattr(x, "iloc"):
         return _joined_frames(x, new)
     if isinstance(x, list | tuple):
-        return [*x, *(new.tolist() if isinstance(new, np.ndarray) else take(new, np.arange(row_count(new))))]
+        added = new.tolist() if isinstance(new, np.ndarray) else take(new, np.arange(row_count(new)))
+        return [*x, *added]
     if not is_sparse(x) and not isinstance(x, np.ndarray):
         raise ValueError(
             f"a pool of the type {type(x).__name__} cannot be extended: use an array, a list or a DataFrame"
         )
-    rows = new if is_sparse(new) and is_sparse(x) else np.asarray(new.toarray() if is_sparse(new) else new)
+    if is_sparse(new) and not is_sparse(x):
+        new = new.toarray()
+    rows = new if is_sparse(new) else np.asarray(new)
     if rows.shape[1:] != x.shape[1:]:
         raise ValueError(f"x_new has the shape {list(rows.shape)}, but each row of the pool has {list(x.shape[1:])}")
     if x.dtype.kind in "biuf" and rows.dtype.kind not in "biuf":

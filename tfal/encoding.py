@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tfal._rows import is_sparse
+from tfal._checks import check_feature_shape, refuse_sparse
+from tfal._rows import column_names
 
 Array = NDArray[np.float64]
 
@@ -23,11 +24,13 @@ _FARTHEST = 1e6
 class Numbers:
     """A column of numbers, standardised, with gaps at the median.
 
-    A tamed column is measured by its middle 90%, and values beyond three such deviations are drawn in, so that a
-    few far-out rows rule neither the picks nor the predictions.
+    A value becomes z = (value - middle) / spread, and then the input (z - shift) / scale. In a tamed column the spread
+    comes from the middle 90% of the values, and a z beyond ±3 is drawn in towards ±3, so that a few far-out rows rule
+    neither the picks nor the predictions.
 
     Attributes:
-        drawn_in: whether that changed any of the rows which the column was measured on.
+        logarithm: whether the values are first replaced by their logarithms.
+        drawn_in: whether any of the rows that the column was measured on lies beyond ±3.
         low, high: the range of those rows' inputs.
     """
 
@@ -50,11 +53,15 @@ class Numbers:
             return cls(tame=tame)
         low, middle, high = np.quantile(known, [0.05, 0.5, 0.95])
         # A series such as 0.01, 0.1, 1, 10 is spread evenly by its logarithm, and crowded at one end without.
-        if logarithm := bool(tame and known.min() > 0 and high >= 100 * low and middle - low < (high - low) / 5):
+        logarithm = bool(tame and known.min() > 0 and high >= 100 * low and middle - low < (high - low) / 5)
+        if logarithm:
             known = np.log(known)
             low, middle, high = np.quantile(known, [0.05, 0.5, 0.95])
         extreme = np.abs(known - middle).max()
-        spread = (tame and (high - low) / 3.3) or extreme / 3 or abs(middle) or 1.0
+        # The middle 90% of a normal distribution are 3.3 standard deviations wide.
+        spread = (high - low) / 3.3 if tame else 0.0
+        if not spread:  # All values then lie within ±3. A constant column is measured by its size.
+            spread = extreme / 3 or abs(middle) or 1.0
         drawn_in = bool(extreme > (3 + 1e-9) * spread and len(np.unique(known)) > 2)
         column = cls(float(middle), float(spread), tame, logarithm, drawn_in)
         z = np.sort(column.apply(values)[:, 0])  # Sorted, so that the rows' order does not even change the rounding.
@@ -95,7 +102,8 @@ class Categories:
         """``[rows, levels]``"""
         codes, distinct = pd.factorize(column)
         places = pd.Index(self.levels, dtype=object).get_indexer(pd.Index(map(_level, distinct), dtype=object))
-        return (np.r_[places, -1][codes][:, None] == np.arange(self.width)).astype(float)
+        levels = np.r_[places, -1][codes]  # A gap has the code -1, and so gets the last entry, which is no level.
+        return (levels[:, None] == np.arange(self.width)).astype(float)
 
 
 @dataclass(frozen=True)
@@ -118,11 +126,11 @@ class Encoding:
                 columns.append(Numbers.of(_numbers(column, name), tame=tame and str(title) not in as_given))
         if not any(column.width for column in columns):
             raise ValueError(f"{name} has no column to predict from: each holds another text in every row")
-        return cls(_names(x), columns)
+        return cls(column_names(x), columns)
 
     def apply(self, x: Any, name: str = "x") -> Array:
         """``[rows, inputs]``. A DataFrame's columns are found by name, and further ones are passed over."""
-        table, names = _table(x, name), _names(x)
+        table, names = _table(x, name), column_names(x)
         if self.names and names and names != self.names:
             if absent := [title for title in self.names if names.count(title) != 1]:
                 raise ValueError(f"{name} needs one column {absent[0]!r}, and has the columns {names}")
@@ -167,24 +175,19 @@ class Encoding:
         return cls(stored["names"], [(Categories if "levels" in c else Numbers)(**c) for c in stored["columns"]])
 
 
-def _names(x: Any) -> list[str]:
-    return [str(title) for title in getattr(x, "columns", ())]
-
-
 def _level(value: object) -> str:
     """A level's name. pandas turns whole numbers into floats when a column has a gap, so 1.0 is the level 1."""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
 
 def _table(x: Any, name: str) -> pd.DataFrame:
-    if is_sparse(x):
-        raise ValueError(f"{name} is a sparse matrix, and this model takes dense rows: pass {name}.toarray()")
-    rows = x if isinstance(x, pd.DataFrame) else np.asarray(x, object if isinstance(x, list | tuple) else None)
-    if rows.ndim != 2 or not rows.shape[1]:
-        raise ValueError(
-            f"{name} must have shape [points, features], not {list(rows.shape)}; for one feature use x[:, None]"
-        )
-    return rows if rows is x and isinstance(x, pd.DataFrame) else pd.DataFrame(rows, columns=_names(x) or None)
+    refuse_sparse(name, x)
+    if isinstance(x, pd.DataFrame):
+        check_feature_shape(name, x.shape)
+        return x
+    rows = np.asarray(x, object if isinstance(x, list | tuple) else None)
+    check_feature_shape(name, rows.shape)
+    return pd.DataFrame(rows, columns=column_names(x) or None)
 
 
 def _filled(column: pd.Series) -> pd.Series:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tfal import defaults, saving
 from tfal._checks import finite_array, whole_number
-from tfal._rows import is_sparse, joined, positions, row_count, take
+from tfal._rows import column_names, is_sparse, joined, positions, row_count, take
 from tfal.rules import DATA_OPTIONS, Rule, Sampler
 from tfal.sampler_table import SAMPLERS
 
@@ -144,25 +144,31 @@ class ActiveLearner:
             trained: the model has already been trained on exactly the labels the learner now has. This cannot
                 hold for the learner's own copy of a scikit-learn estimator, which is trained regardless.
         """
-        single, y = np.ndim(rows) == 0, y.toarray() if is_sparse(y) else y
-        rows, labels = positions("rows", rows, row_count(self.x_pool)), np.array([y] if single else y)
+        single = np.ndim(rows) == 0
+        rows = positions("rows", rows, row_count(self.x_pool))
+        y = y.toarray() if is_sparse(y) else y
+        labels = np.array([y] if single else y)
         if labels.ndim == 0 or len(labels) != len(rows):
             raise ValueError(f"there are {len(rows)} rows but {len(labels) if labels.ndim else 'one'} labels")
         if not len(rows):
             return
         labels = self._checked(labels)
-        outputs = [str(name) for name in getattr(y, "columns", ())]
+        outputs = column_names(y)
         if outputs and self._outputs not in ([], outputs):
             raise ValueError(f"y has the columns {outputs}, but earlier labels had {self._outputs}")
         again = np.isin(self._rows, rows)
         if again.any() and not replace:
             raise ValueError(f"row {self._rows[again][0]} already has a label; pass replace=True to correct it")
-        named = [y.name] if isinstance(getattr(y, "name", None), str) and labels.ndim == 1 and not single else []
-        self._pending[rows], self._outputs = False, outputs or self._outputs or named
+        self._pending[rows] = False
+        if outputs:
+            self._outputs = outputs
+        elif not self._outputs and isinstance(getattr(y, "name", None), str) and labels.ndim == 1 and not single:
+            self._outputs = [y.name]
         if len(self._rows):
             rows, labels = np.r_[self._rows[~again], rows], np.concatenate([self._labels[~again], labels])
         order = np.argsort(rows)
-        self._rows, self._labels, self._up_to_date = rows[order], labels[order], trained and not self._wrapped
+        self._rows, self._labels = rows[order], labels[order]
+        self._up_to_date = trained and not self._wrapped
 
     def extend(self, x_new: Any) -> NDArray[np.intp]:
         """Add rows to the end of the pool, and return their positions. A refused call changes nothing.
@@ -196,7 +202,7 @@ class ActiveLearner:
         rule = self.sampler if isinstance(self.sampler, Rule) else None
         options = dict(rule.options) if rule else {}
         header = {
-            "sampler": rule and rule.name,
+            "sampler": rule.name if rule else None,
             "sampler_options": {name: value for name, value in options.items() if name not in DATA_OPTIONS},
             "data_options": [name for name in DATA_OPTIONS if name in options],
             "seed": self.seed,
@@ -251,23 +257,28 @@ class ActiveLearner:
         return learner
 
     def _default_sampler(self, options: Mapping[str, Any]) -> str:
-        name = defaults.sampler(self.model.task)
-        if self.model.task == "regression" or (
-            hasattr(self.model, "coordinates") and set(options) <= SAMPLERS[name].options
-        ):
-            return name
-        single = self._wrapped or getattr(self.model, "no_spread", None)
-        return "margin" if single and set(options) <= SAMPLERS["margin"].options else "balance"
+        def takes_the_options(name: str) -> bool:
+            return set(options) <= SAMPLERS[name].options
+
+        default = defaults.sampler(self.model.task)
+        if self.model.task == "regression":
+            return default
+        if hasattr(self.model, "coordinates") and takes_the_options(default):
+            return default
+        if (self._wrapped or getattr(self.model, "no_spread", None)) and takes_the_options("margin"):
+            return "margin"
+        return "balance"
 
     def _taken(self) -> NDArray[np.bool_]:
+        """For each row of the pool, whether it is labelled or pending."""
         taken = self._pending.copy()
         taken[self._rows] = True
         return taken
 
     def _checked(self, labels: NDArray[Any]) -> NDArray[Any]:
         """Refuse labels now that would make every later round fail."""
-        if labels.dtype == object:
-            labels = np.array(labels.tolist()) if len({type(v) for v in labels.flat}) == 1 else labels
+        if labels.dtype == object and len({type(value) for value in labels.flat}) == 1:
+            labels = np.array(labels.tolist())
         if labels.dtype == object and any(value is None or value != value for value in labels.flat):
             raise ValueError("y has a missing value: leave its row out, or release it")
         if hasattr(self.model, "check_labels"):
@@ -302,7 +313,10 @@ def _as_pool(x: Any, name: str = "x_pool") -> Any:
     """The pool in a form whose rows can be selected."""
     if isinstance(x, dict | str) or not (hasattr(x, "__len__") or is_sparse(x)):
         raise ValueError(f"{name} is a {type(x).__name__}, not rows: pass one array, DataFrame, list or sparse matrix")
-    pool = x.tocsr() if is_sparse(x) else np.asarray(x) if hasattr(x, "numpy") else x
-    if not row_count(pool):
+    if is_sparse(x):
+        x = x.tocsr()
+    elif hasattr(x, "numpy"):  # A tensor.
+        x = np.asarray(x)
+    if not row_count(x):
         raise ValueError(f"{name} has no rows")
-    return pool
+    return x

@@ -7,7 +7,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._checks import finite_array, layer_widths, positive, whole_number
+from tfal._checks import check_feature_shape, finite_array, layer_widths, positive, regression_labels, whole_number
+from tfal._rows import column_names
 from tfal._tensorflow import tf
 from tfal.models.base import Floats, StatefulModel, flat, refuse_divergence, variance_of_draws
 from tfal.models.compiled_training import CompiledTrainer, DenseNetwork, Evaluation, Tensors, Weights
@@ -68,7 +69,7 @@ class DenseModel(StatefulModel):
         rows = self._rows(x, "x_pool")
         if not self._weights:
             self._rescale("inputs", rows, afresh=True)
-            self._state["columns"] = np.array(_column_names(x), str)
+            self._state["columns"] = np.array(column_names(x), str)
 
     def check_labels(self, y: ArrayLike) -> None:
         """Raise ValueError for labels that the model cannot train on."""
@@ -111,7 +112,7 @@ class DenseModel(StatefulModel):
         with self._all_or_nothing():
             targets = self._prepare(rows, labels)
             if not self._state["columns"].size:
-                self._state["columns"] = np.array(_column_names(x), str)
+                self._state["columns"] = np.array(column_names(x), str)
             limit = _DIVERGED_GROWTH * max(self._error(rows, targets), 1.0)
             remedy = f"lower learning_rate (now {self._config['learning_rate']:g}) or look for extreme values"
             stages = self._trainer().train(
@@ -140,8 +141,8 @@ class DenseModel(StatefulModel):
         """The prediction at the mean weights and without dropout, ``[points]`` or ``[points, outputs]``.
 
         With ``return_std``, also the standard deviation of a new measurement: that of the draws together with the
-        noise. A model without ``noise_variance`` takes its training error for that. This is the network's own
-        belief and is not calibrated, as that of ``tfal.defaults.model()`` is.
+        noise. A model without ``noise_variance`` takes its training error as the noise. Unlike that of
+        ``tfal.defaults.model()``, this standard deviation is not calibrated on held-out labels.
         """
         mean = self._in_units(self._evaluate(x, _mean))[0]
         if not return_std:
@@ -198,15 +199,12 @@ class DenseModel(StatefulModel):
         return CompiledTrainer.of(kind.built_for, *self._sizes(), **options)
 
     def _encode(self, y: ArrayLike) -> Array:
-        labels = finite_array("y", y)
-        if labels.ndim > 2 or 0 in labels.shape[1:]:
-            raise ValueError(f"y must have shape [points] or [points, outputs], not {list(labels.shape)}")
-        return labels
+        return regression_labels(y)
 
     def _prepare(self, rows: Array, labels: Array) -> Floats:
         """Settle the scaling and, in the first fit, the weights; return the standardised targets."""
         columns = labels.reshape(len(labels), -1)
-        if (outputs := len(self._state.get("targets_scale", columns.T))) != columns.shape[1]:
+        if "targets_scale" in self._state and (outputs := len(self._state["targets_scale"])) != columns.shape[1]:
             raise ValueError(f"y has {columns.shape[1]} outputs, but the model has {outputs}")
         self._rescale("inputs", rows)
         self._rescale("targets", columns)
@@ -222,7 +220,8 @@ class DenseModel(StatefulModel):
 
     def _rescale(self, side: str, values: Array, *, afresh: bool = False) -> None:
         if self._config["standardise"] and (side == "inputs" or self.task == "regression"):
-            scaling = refined(None if afresh or f"{side}_rows" not in self._state else self._scaling(side), values)
+            earlier = self._scaling(side) if f"{side}_rows" in self._state and not afresh else None
+            scaling = refined(earlier, values)
         else:
             scaling = Scaling.identity(values.shape[1])
         self._state |= {f"{side}_{part}": np.array(value) for part, value in vars(scaling).items()}
@@ -235,14 +234,11 @@ class DenseModel(StatefulModel):
 
     def _rows(self, x: ArrayLike, name: str = "x") -> Array:
         rows = finite_array(name, x)
-        if rows.ndim != 2 or not rows.shape[1]:
-            raise ValueError(
-                f"{name} must have shape [points, features], not {list(rows.shape)}; for one feature use x[:, None]"
-            )
-        if (features := len(self._state.get("inputs_scale", rows.T))) != rows.shape[1]:
+        check_feature_shape(name, rows.shape)
+        if "inputs_scale" in self._state and (features := len(self._state["inputs_scale"])) != rows.shape[1]:
             raise ValueError(f"{name} has {rows.shape[1]} features, but the model has {features}")
-        if (columns := self._state["columns"].tolist()) and _column_names(x) not in ([], columns):
-            raise ValueError(f"{name} has the columns {_column_names(x)}, but the model has {columns}")
+        if (columns := self._state["columns"].tolist()) and column_names(x) not in ([], columns):
+            raise ValueError(f"{name} has the columns {column_names(x)}, but the model has {columns}")
         return rows
 
     def _evaluate(self, x: ArrayLike, evaluation: Evaluation, noise: Sequence[Floats] = ()) -> Array:
@@ -267,7 +263,3 @@ class DenseModel(StatefulModel):
         if shift:
             values += targets.shift
         return values if self._state["vector_target"] else values[..., 0]
-
-
-def _column_names(x: ArrayLike) -> list[str]:
-    return [str(name) for name in getattr(x, "columns", ())]

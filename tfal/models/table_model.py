@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tfal._checks import finite_array, whole_number
+from tfal._checks import regression_labels, whole_number
 from tfal.encoding import Encoding
 from tfal.models.base import StatefulModel
 from tfal.models.scaling import Array, spread_of
@@ -72,10 +72,7 @@ class TableModel(StatefulModel, Generic[Fitted]):
         return self.encoding.apply(x, name)
 
     def _labels(self, y: ArrayLike) -> NDArray[Any]:
-        labels = finite_array("y", y)
-        if labels.ndim > 2 or 0 in labels.shape[1:]:
-            raise ValueError(f"y must have shape [points] or [points, outputs], not {list(labels.shape)}")
-        return labels
+        return regression_labels(y)
 
     def _store_rows(self, x: Any, y: ArrayLike, *, add: bool = False) -> None:
         """Put the labelled rows into the state, sorted, so that their order has no bearing on the model."""
@@ -92,7 +89,7 @@ class TableModel(StatefulModel, Generic[Fitted]):
         self._state |= {"kind": np.array(type(self).__name__), "x": inputs[order], "y": labels[order]}
 
     def _settings(self) -> tuple[Array, NDArray[np.intp]]:
-        """The distinct labelled rows in a seeded random order, and each label's place among them."""
+        """The settings, which are the distinct labelled rows, in a seeded random order, and each label's setting."""
         distinct, setting = np.unique(self._state["x"], axis=0, return_inverse=True)
         order = np.random.default_rng(self._config["seed"]).permutation(len(distinct))
         return distinct[order], np.argsort(order)[setting.ravel()]

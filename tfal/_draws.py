@@ -24,7 +24,8 @@ class Draws:
     """The ``count`` functions that one seed chooses, to be evaluated on any rows.
 
     Attributes:
-        example: some rows, of which the first show how large the draws are.
+        kernel: a key of ``KERNELS``, which names the model's method that draws, or ``PREDICTION``.
+        example: the candidates. The draws at the first of them show how much memory a row takes.
         order: which of the model's draws to give, in which order; by default all.
     """
 
@@ -67,7 +68,7 @@ class Draws:
         for start in range(0, total, step):
             stop = min(start + step, total)
             block = self._block(take(x, np.arange(start, stop)))
-            if not start:
+            if start == 0:
                 draws = np.empty((len(block), total, *block.shape[2:]), block.dtype)
             np.divide(block, scale, out=draws[:, start:stop], dtype=draws.dtype)
             if progress:
@@ -86,5 +87,6 @@ class Draws:
                 "not [draws, rows] or [draws, rows, outputs]"
             )
         block = block if self.order is None else block[self.order]
-        single = self.model.task == "classification" and block.dtype == np.float32
-        return block.astype(np.float32 if single else np.float64, copy=False)
+        if self.model.task == "classification" and block.dtype == np.float32:
+            return block
+        return block.astype(np.float64, copy=False)

@@ -14,7 +14,7 @@ _M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 
 def free_bytes() -> int:
-    """The least that the machine, a ``ulimit`` and the limit of a container or a batch job leave."""
+    """The memory left under the tightest limit: the machine's, a ``ulimit``, or a container's or batch job's."""
     process, left = psutil.Process(), [psutil.virtual_memory().available]
     if sys.platform == "linux":
         used = process.memory_info()
@@ -43,7 +43,8 @@ def _group_limits() -> Iterator[int]:
         _, controllers, name = line.split(":", 2)
         if controllers not in ("", "memory"):
             continue
-        group, file = Path(name.lstrip("/")), "memory.limit_in_bytes" if controllers else "memory.max"
+        group = Path(name.lstrip("/"))
+        file = "memory.limit_in_bytes" if controllers else "memory.max"  # Version 2 names no controllers.
         for folder in (group, *group.parents):
             # A group without a limit has no such file, or the word "max" in it.
             with contextlib.suppress(OSError, ValueError):

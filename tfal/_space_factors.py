@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -43,7 +43,7 @@ class Factor:
         return self.ranked([(int(share * 2**30) * size + digits.randrange(size)) >> 30 for share in u])
 
     def between(self, starts: pd.DataFrame, ends: Columns, shares: Array, rng: np.random.Generator) -> Columns:
-        """The values nearest to the points that lie these shares of the way from any ``starts`` to valid ``ends``."""
+        """The valid values nearest to start + share · (end - start). Only ``starts`` may lie outside the space."""
         raise NotImplementedError
 
 
@@ -120,6 +120,21 @@ class Range(Factor):
         return {self.name: np.clip([round(float(v), int(p)) for v, p in zip(values, places, strict=True)], low, high)}
 
 
+class _Lattice(NamedTuple):
+    """A mixture in whole numbers."""
+
+    unit: Decimal
+    units: int  # how many there are to share out, beyond the parts' lower ends
+    parts: list[tuple[int, int]]  # for each part, the units in one of its steps, and the most steps it can take
+
+
+class _Counts(NamedTuple):
+    """Tables of how many mixtures there are, indexed by a part i and a number of units r."""
+
+    ways: list[list[int]]  # the mixtures of the parts from i on that take exactly r units
+    sums: list[list[int]]  # ways[i + 1][r] + ways[i + 1][r - stride] + …, for the units in a step of part i
+
+
 @dataclass(frozen=True)
 class Mixture(Factor):
     """Ranges that add up to ``total``, exactly.
@@ -132,8 +147,8 @@ class Mixture(Factor):
     total: Decimal
 
     @cached_property
-    def _lattice(self) -> tuple[Decimal, int, list[tuple[int, int]]]:
-        """The unit, the number of units to share out, and each part's step in units with its most steps."""
+    def _lattice(self) -> _Lattice:
+        """The unit is the greatest common divisor of all steps and of what is to be shared out."""
         free, steps = self.total - sum(part.low for part in self.parts), [p.step for p in self.parts if p.step]
         sizes = [free, *steps]
         if spans := [min(part.high - part.low, free) for part in self.parts if not part.step]:
@@ -147,12 +162,11 @@ class Mixture(Factor):
             )
         own = [part.step or unit for part in self.parts]
         counts = [int((part.high - part.low) / step) for part, step in zip(self.parts, own, strict=True)]
-        return unit, int(free / unit), [(int(step / unit), count) for step, count in zip(own, counts, strict=True)]
+        parts = [(int(step / unit), count) for step, count in zip(own, counts, strict=True)]
+        return _Lattice(unit, int(free / unit), parts)
 
     @cached_property
-    def _counts(self) -> tuple[list[list[int]], list[list[int]]]:
-        """``ways[i][r]``: how many mixtures of the parts from i on take r units. ``sums[i]`` has the running sums of
-        ``ways[i + 1]`` over every step of part i."""
+    def _counts(self) -> _Counts:
         _, units, parts = self._lattice
         ways, sums = [[1] + [0] * units], list[list[int]]()
         for stride, most in reversed(parts):
@@ -161,32 +175,36 @@ class Mixture(Factor):
                 running[start::stride] = itertools.accumulate(running[start::stride])
             ways.insert(0, [count - (running[r - reach] if r >= reach else 0) for r, count in enumerate(running)])
             sums.insert(0, running)
-        return ways, sums
+        return _Counts(ways, sums)
 
     @property
     def size(self) -> float:
-        return self._counts[0][0][-1] if self.total >= sum(part.low for part in self.parts) else 0
+        return self._counts.ways[0][-1] if self.total >= sum(part.low for part in self.parts) else 0
 
     def ranked(self, ranks: Sequence[int]) -> Columns:
         return self._values([self._steps_of_rank(rank) for rank in ranks])
 
     def between(self, starts: pd.DataFrame, ends: Columns, shares: Array, rng: np.random.Generator) -> Columns:
-        unit = float(self._lattice[0])
+        unit = float(self._lattice.unit)
         wanted = [(part.towards(starts, ends, shares) - float(part.low)) / unit for part in self.parts]
         return self._values([self._steps_nearest(units) for units in zip(*wanted, strict=True)])
 
     def _steps_of_rank(self, rank: int) -> list[int]:
-        (_, left, parts), steps = self._lattice, []
-        for (stride, most), sums in zip(parts, self._counts[1], strict=True):
+        """How many steps each part takes in the mixture of this rank."""
+        left, steps = self._lattice.units, []
+        for (stride, most), sums in zip(self._lattice.parts, self._counts.sums, strict=True):
             # sums[left] - sums[left - j · stride] mixtures take fewer than j steps of this part.
             choices = range(left, max(left - stride * most, 0) - 1, -stride)
             steps.append(bisect.bisect_right(choices, rank - sums[left], key=lambda r, sums=sums: -sums[r]) - 1)  # type: ignore[misc]
-            rank, left = rank - sums[left] + sums[choices[steps[-1]]], choices[steps[-1]]
+            rest = choices[steps[-1]]
+            rank -= sums[left] - sums[rest]
+            left = rest
         return steps
 
     def _steps_nearest(self, wanted: Sequence[float]) -> list[int]:
-        (_, left, parts), steps = self._lattice, []
-        for (stride, most), ways, units in zip(parts, self._counts[0][1:], wanted, strict=True):
+        """Part by part, the steps nearest to the ``wanted`` units that still let the later parts reach the total."""
+        left, steps = self._lattice.units, []
+        for (stride, most), ways, units in zip(self._lattice.parts, self._counts.ways[1:], wanted, strict=True):
             last = min(most, left // stride)
             first = min(max(round(units / stride), 0), last)
             outwards = (j for gap in range(last + 1) for j in (first + gap, first - gap) if 0 <= j <= last)

@@ -96,11 +96,12 @@ class Rule:
         arguments = {name: value for name, value in self.options.items() if name in row.arguments}
         if Input.SEED in row.inputs:
             arguments["seed"] = seed
-        if Input.POOL not in row.inputs:
+        if Input.POOL not in row.inputs:  # The sampler reads only the pool's size, so the model makes no draws.
             return getattr(tfal.samplers, self.name)(np.broadcast_to([[0.0], [1.0]], (2, total)), n, **arguments)
 
-        calibrated = Input.FEATURES in row.inputs and hasattr(model, "coordinates") and "n_draws" not in self.options
-        kernel = PREDICTION if calibrated else self.options.get("kernel", "sampled")
+        # Herding needs only mean probabilities, which a model with coordinates gives directly.
+        by_prediction = Input.FEATURES in row.inputs and hasattr(model, "coordinates") and "n_draws" not in self.options
+        kernel = PREDICTION if by_prediction else self.options.get("kernel", "sampled")
         draws = Draws(model, kernel, self.options.get("n_draws", 100), seed, x_candidates)
         if Input.FEATURES in row.inputs and row_count(x_labelled):
             arguments["labelled_features"] = _coordinates(model, x_labelled, x_candidates)
@@ -129,7 +130,7 @@ class Rule:
         if Input.FEATURES in row.inputs:
             arguments = arguments | {"features": _coordinates(draws.model, x, draws.example)}
         if Input.REFERENCE in row.inputs and "reference" not in arguments:
-            arguments = arguments | self._annealed(draws, x, pool)
+            arguments = arguments | self._reference_and_tau(draws, x, pool)
         if Input.PROGRESS not in row.inputs:
             return select(pool, n, **arguments)
         with self._bar("selecting", n, "pick", shown=bars) as advance_to:
@@ -145,21 +146,22 @@ class Rule:
             stacklevel=4,
         )
         if Input.REFERENCE in SAMPLERS[self.name].inputs:
-            arguments = arguments | self._annealed(draws, x)
+            arguments = arguments | self._reference_and_tau(draws, x)
         order, best = np.random.default_rng((draws.seed, 1)).permutation(total), np.empty(0, np.intp)
+        parts = np.array_split(order, math.ceil(total / step))
         with self._bar("selecting", total, "row") as advance_to:
-            for done, part in enumerate(np.array_split(order, math.ceil(total / step))):
+            for done, part in enumerate(parts):
                 rows = np.sort(np.r_[best, part])
                 seed = {"seed": draws.seed + done} if "seed" in arguments else {}
                 with warnings.catch_warnings():
-                    if part[-1] != order[-1]:  # Only the last selection is the result, so only its warnings apply.
+                    if part is not parts[-1]:  # Only the last selection is the result, so only its warnings apply.
                         warnings.simplefilter("ignore")
                     picks = self._select(draws, take(x, rows), min(n, len(rows)), arguments | seed, bars=False)
                 best = rows[picks.indices]
                 advance_to(min((done + 1) * step, total))
         return tfal.samplers.Selection(best, picks.scores)
 
-    def _annealed(self, draws: Draws, x: Any, pool: NDArray[Any] | None = None) -> dict[str, Any]:
+    def _reference_and_tau(self, draws: Draws, x: Any, pool: NDArray[Any] | None = None) -> dict[str, Any]:
         """BALanCe's reference draws, and its threshold: a quarter of the present error.
 
         ``pool`` holds the draws at the candidates ``x``, if they have been made.
@@ -206,7 +208,9 @@ def _coordinates(model: Any, x: Any, x_candidates: Any) -> NDArray[Any]:
         from tfal.encoding import Encoding
 
         return Encoding.of(x_candidates).apply(x)
-    return np.reshape(x, (len(x), -1)) if axes > 2 else np.mean(model.draws(x, 10, seed=0), axis=0)
+    if axes > 2:
+        return np.reshape(x, (len(x), -1))
+    return np.mean(model.draws(x, 10, seed=0), axis=0)
 
 
 def _error_rate(model: Any, x: Any, y: ArrayLike) -> float:

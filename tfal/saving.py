@@ -66,6 +66,7 @@ def _plain(value: Any) -> Any:
 
 
 def _pool_as_arrays(pool: Any) -> tuple[dict[str, Any], Arrays]:
+    """The pool's entry in the header, and its arrays. The kind "own" is a pool that the user must pass back."""
     if isinstance(pool, np.ndarray) and not pool.dtype.hasobject:
         return {"kind": "array"}, {"pool": pool}
     if isinstance(pool, list | tuple):
@@ -100,6 +101,8 @@ def _column_as_array(column: Any) -> tuple[dict[str, Any], NDArray[Any] | None]:
 
 @dataclass(frozen=True)
 class Saved:
+    """The contents of a saved learner's file."""
+
     header: dict[str, Any]
     arrays: Arrays
 
@@ -111,7 +114,7 @@ class Saved:
 
     def restore(self, model: Any) -> bool:
         """Give ``model`` the saved state; False where there is none, or the model cannot take it."""
-        state = {key[6:]: array for key, array in self.arrays.items() if key.startswith("model/")}
+        state = {key.removeprefix("model/"): array for key, array in self.arrays.items() if key.startswith("model/")}
         if not state or not hasattr(model, "set_state"):
             return False
         if self.header["model"]["name"] not in (type(model).__name__, getattr(model, "succeeds", None)):
@@ -127,8 +130,10 @@ class Saved:
             return given
         if layout["kind"] == "own":
             raise ValueError("this learner's pool could not be saved as arrays: pass it back as x_pool=")
-        if layout["kind"] != "frame":
-            return self.arrays["pool"] if layout["kind"] == "array" else layout["rows"]
+        if layout["kind"] == "array":
+            return self.arrays["pool"]
+        if layout["kind"] == "list":
+            return layout["rows"]
         import pandas as pd
 
         columns = []

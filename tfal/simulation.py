@@ -34,7 +34,8 @@ def rounds(
         if among:
             rows, labels = _until_labelled(learner, y_pool, size, among)
         else:
-            labels = y_pool[rows := learner.ask(size).indices]
+            rows = learner.ask(size).indices
+            labels = y_pool[rows]
         learner.tell(rows, labels)
         if before_fit:
             before_fit(rows)
@@ -42,7 +43,10 @@ def rounds(
         yield rows
 
 
-def _until_labelled(learner: "ActiveLearner", y_pool: Any, size: int, among: Callable[[int], Any]) -> tuple[Any, Any]:
+def _until_labelled(
+    learner: "ActiveLearner", y_pool: Any, size: int, among: Callable[[int], Any]
+) -> tuple[NDArray[np.intp], NDArray[Any]]:
+    """Ask until ``size`` rows have labels without NaN, and return those rows and labels."""
     rows, labels = [], []
     while size:
         asked = learner.ask(size, among(size)).indices

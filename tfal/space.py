@@ -83,12 +83,8 @@ class Space:
         """``n`` distinct candidates from a scrambled Sobol sequence, or the whole grid if it has no more than that."""
         rng = self._generator(n, seed)
         if self.size <= 4 * n:
-            sizes = [int(factor.size) for factor in self._factors]
-            flat, parts = rng.permutation(int(self.size))[:n] if self.size > n else np.arange(int(self.size)), []
-            for factor, size in zip(self._factors[::-1], sizes[::-1], strict=True):
-                flat, ranks = np.divmod(flat, size)
-                parts.append(factor.ranked(ranks.tolist()))
-            return self._frame(parts)
+            size = int(self.size)
+            return self._grid_rows(rng.permutation(size)[:n] if size > n else np.arange(size))
         exponent = math.ceil(math.log2(n))
         for more in range(3):  # Rounding makes points coincide, so a further try has more points and more digits.
             factors = [replace(f, fineness=4 * n) if more and isinstance(f, Range) else f for f in self._factors]
@@ -127,6 +123,14 @@ class Space:
             )
         return np.random.default_rng(whole_number("seed", seed, 0))
 
+    def _grid_rows(self, places: np.ndarray) -> pd.DataFrame:
+        """The candidates at these places in the whole grid, in which the last factor varies fastest."""
+        parts = []
+        for factor in reversed(self._factors):
+            places, ranks = np.divmod(places, int(factor.size))
+            parts.append(factor.ranked(ranks.tolist()))
+        return self._frame(parts)
+
     def _frame(self, parts: Sequence[Columns]) -> pd.DataFrame:
         columns = {name: values for part in parts for name, values in part.items()}
         return pd.DataFrame(columns)[self.names].drop_duplicates(ignore_index=True)
@@ -157,7 +161,7 @@ def _setting(name: str, given: Any) -> Levels | Range:
 
 
 def _levels(key: str, name: str, given: Sequence[Any]) -> Levels:
-    """Numbers stay numbers. Beside a word they are words too."""
+    """The checked levels. If any of them is text or a flag, all become text."""
     for level in given:
         if not isinstance(level, str | bool):
             _number(f"each level of {key} that is no text", level)

@@ -155,29 +155,24 @@ def _noise_std(network: BayesianNetwork, x: tf.Tensor, noise: Tensors) -> tf.Ten
 
 
 def _linearised_functions(network: BayesianNetwork, x: tf.Tensor, noise: Tensors) -> tf.Tensor:
-    """f(x) + ∇f(x)·δ, where δ changes each layer's kernel and bias by the outer product of two vectors."""
+    """f(x) + ∇f(x)·δ, where δ changes each layer's kernel and bias by uvᵀ. ``noise`` has u and v for each layer."""
     with tf.GradientTape(persistent=True) as tape:
         tape.watch(x)
         activations = [x]
         for layer in network.stack:
             activations.append(layer(activations[-1]))
         outputs = tf.unstack(activations[-1], axis=1)
+    # The leaky ReLU's slope turns a gradient by a layer's output into one by its value before the activation.
     slopes = [tf.where(a > 0, 1.0, 0.2) for a in activations[1:-1]] + [1.0]
-    lefts = [
+    lefts = [  # u · (the layer's input, 1), [S, rows]
         tf.matmul(u, tf.pad(a, [[0, 0], [0, 1]], constant_values=1.0), transpose_b=True)
         for u, a in zip(noise[0::2], activations, strict=False)
     ]
-    changes = [
-        tf.add_n(
-            [
-                left * tf.matmul(v, gradient * slope, transpose_b=True)
-                for left, v, gradient, slope in zip(
-                    lefts, noise[1::2], tape.gradient(output, activations[1:]), slopes, strict=True
-                )
-            ]
-        )
-        for output in outputs
-    ]
+    changes = []
+    for output in outputs:
+        layers = zip(lefts, noise[1::2], tape.gradient(output, activations[1:]), slopes, strict=True)
+        terms = [left * tf.matmul(v, gradient * slope, transpose_b=True) for left, v, gradient, slope in layers]
+        changes.append(tf.add_n(terms))
     return activations[-1] + tf.stack(changes, axis=2)
 
 
@@ -269,7 +264,9 @@ class BNN(DenseModel):
             labels: the n that divides the KL term; by default the number of labels in the last ``fit``.
         """
         trained, inputs, targets = self.network, self._scaling("inputs"), self._scaling("targets")
-        weight = self._exported_kl_weight() / whole_number("labels", self._labels() if labels is None else labels, 1)
+        weight = self._exported_kl_weight() / whole_number(
+            "labels", self._label_count() if labels is None else labels, 1
+        )
         shift, scale = targets.shift.astype(np.float32), targets.scale.astype(np.float32)
         vector_target = bool(self._state["vector_target"])
 
@@ -298,7 +295,7 @@ class BNN(DenseModel):
     def _exported_kl_weight(self) -> float:
         return self._config["kl_weight"]
 
-    def _labels(self) -> int:
+    def _label_count(self) -> int:
         if "total_labels" in self._state:
             return int(self._state["total_labels"])
         guess = max(self._scaling("targets").rows, 1)

@@ -26,9 +26,10 @@ class NetworkTraining:
 
 
 class DefaultModel(TableModel[Fitted]):
-    """Release 0.1's defaults were plain dropout networks, and users have stored their states.
+    """The base of ``Blend`` and ``BlendClassifier``, whose states include that of a network.
 
-    A model that is given such a state hands all calls to that network, until its next ``fit``.
+    Release 0.1's defaults were plain dropout networks, and users have stored their states. A model that is given
+    such a state hands all calls to that network, its predecessor, until its next ``fit``.
     """
 
     succeeds: ClassVar[str]
@@ -64,8 +65,10 @@ class DefaultModel(TableModel[Fitted]):
             callback: called with the network's epochs so far, every ``callback_every`` epochs and at the end.
                 It may use the model, and does not change the result.
         """
-        for name, value, least in (("epochs", epochs, 0), ("batch_size", batch_size, 1)):
-            whole_number(name, least if value is None else value, least)
+        if epochs is not None:
+            whole_number("epochs", epochs, 0)
+        if batch_size is not None:
+            whole_number("batch_size", batch_size, 1)
         count = len(self._labels(y))
         add = total_labels is not None and whole_number("total_labels", total_labels, count) > count
         with self._all_or_nothing():
@@ -82,7 +85,7 @@ class DefaultModel(TableModel[Fitted]):
 
     def set_state(self, state: Mapping[str, NDArray[Any]]) -> None:
         """Take over what ``get_state`` returned, also that of release 0.1's default model."""
-        if "fits" not in state:
+        if "fits" not in state:  # Only a plain network's state has that key.
             super().set_state(state)
             return
         network = self._new_predecessor()

@@ -53,7 +53,7 @@ class KerasModel:
         self._vector_target = task == "classification"
         self._output_shape: tuple[int, ...] | None = None
         self._first_fit = True
-        self._random = keras_layers.has_random_layers(model)
+        self._has_random_layers = keras_layers.has_random_layers(model)
         for side in ("inputs", "outputs"):
             if (count := len(getattr(model, side, None) or ())) > 1:
                 raise ValueError(_one_only(count, side))
@@ -63,7 +63,7 @@ class KerasModel:
     @property
     def no_spread(self) -> str | None:
         """For a model with a single draw, why most samplers cannot use it, and what to do about it."""
-        if self._random:
+        if self._has_random_layers:
             return None
         return (
             "this network has no randomness to draw from, and so no uncertainty (dropout inside a recurrent or "
@@ -95,7 +95,7 @@ class KerasModel:
                 "BatchNormalization layers, or let yours obey its `training` argument"
             )
         self._check_outputs(first)
-        self._random, self._output_shape = bool(used), first.shape[1:]
+        self._has_random_layers, self._output_shape = bool(used), first.shape[1:]
 
     def check_labels(self, y: Any) -> None:
         """Raise ValueError for labels that do not suit the network's output and loss."""
@@ -128,7 +128,7 @@ class KerasModel:
         self.model.fit(_dense(x), np.asarray(y), **({"epochs": 100, "verbose": 0} | options))
         if self.task == "regression":
             self.target_scale, self._vector_target = spread_of(y), np.ndim(y) > 1
-        # Initial weights can hide what the check looks for, such as an output layer of zeros.
+        # Check the network again: initial weights, such as an output layer of zeros, can hide a random layer.
         if self._first_fit:
             self.adapt(x)
             self._first_fit = False
@@ -152,7 +152,7 @@ class KerasModel:
 
     def set_state(self, state: Mapping[str, NDArray[Any]]) -> None:
         """Take over what ``get_state`` of a model with the same layers returned."""
-        values = [state[f"variable_{i}"] for i in range(len(state) - 2)]
+        values = [state[f"variable_{i}"] for i in range(sum(name.startswith("variable_") for name in state))]
         if [value.shape for value in values] != [tuple(v.shape) for v in self._variables()]:
             raise ValueError("the saved weights belong to a model with other layers")
         for variable, value in zip(self._variables(), values, strict=True):
@@ -170,20 +170,21 @@ class KerasModel:
         name = loss if isinstance(loss, str) else getattr(loss, "__name__", type(loss).__name__)
         return name.lower().replace("_", "")
 
-    def _require_task(self, sign: str) -> None:
+    def _require_task(self, reason: str) -> None:
+        """Refuse a network that looks like a classifier, unless the caller has named its task."""
         if not self._task_given:
             raise ValueError(
-                f"the network {sign}: pass task='classification', or task='regression' if its outputs are quantities"
+                f"the network {reason}: pass task='classification', or task='regression' if its outputs are quantities"
             )
 
     def _check_outputs(self, outputs: NDArray[np.float64]) -> None:
         outputs = outputs[np.isfinite(outputs.reshape(len(outputs), -1)).all(axis=1)]
-        shares = outputs.ndim == 2 and outputs.shape[1] > 1
+        several = outputs.ndim == 2 and outputs.shape[1] > 1
         bounded = bool(((outputs >= 0) & (outputs <= 1)).all())
         if self.task == "regression":
-            if shares and bounded and len(outputs) and np.allclose(outputs.sum(axis=1), 1, atol=_ROUNDING):
+            if several and bounded and len(outputs) and np.allclose(outputs.sum(axis=1), 1, atol=_ROUNDING):
                 self._require_task("gives class probabilities, which sum to one")
-        elif outputs.ndim > 2 or not bounded or (shares and not np.allclose(outputs.sum(axis=1), 1, atol=1e-2)):
+        elif outputs.ndim > 2 or not bounded or (several and not np.allclose(outputs.sum(axis=1), 1, atol=1e-2)):
             raise ValueError(
                 "the network's outputs are not the probabilities of one class for each row (tfal takes no "
                 "multi-label targets): end it with a softmax, or with one sigmoid for two classes"
@@ -198,7 +199,7 @@ class KerasModel:
         for positions, real in padded_chunks(np.arange(row_count(x)), self._chunk):
             chunk, outputs = tf.constant(_dense(take(rows, positions))), []
             with keras_layers.inference(self.model):
-                for draw in range(count if self._random else 1):
+                for draw in range(count if self._has_random_layers else 1):
                     with keras_layers.one_function(self.model, (seed, draw)):
                         outputs.append(self._output(chunk)[:real])
             draws = np.array(outputs)
@@ -224,8 +225,10 @@ def _takes_logits(loss: object) -> bool:
 
 
 def _one_only(count: int, side: str) -> str:
-    remedy = "join their columns in one input, and slice it inside the network"
-    remedy = remedy if side == "inputs" else "join them with a Concatenate layer"
+    if side == "inputs":
+        remedy = "join their columns in one input, and slice it inside the network"
+    else:
+        remedy = "join them with a Concatenate layer"
     return f"the network has {count} {side}, and KerasModel takes one: {remedy}"
 
 

@@ -78,7 +78,10 @@ def _replaced(layer: Any, call: Callable[..., Any]) -> Iterator[None]:
 
 
 def _fixed_call(layer: Any) -> Callable[..., Any] | None:
-    """Layers are told by their classes' names, which are the same in both Keras versions."""
+    """The function that replaces a random layer's ``call`` during a draw, or None for any other layer.
+
+    Layers are recognised by their classes' names, which are the same in both Keras versions.
+    """
     kinds = {kind.__name__ for kind in type(layer).__mro__}
     if kinds & {"_DenseVariational", "_ConvVariational"}:
         return _variational
@@ -132,5 +135,6 @@ def _dense_variational(layer: Any, x: tf.Tensor, rng: np.random.Generator) -> tf
     x = tf.cast(x, layer.dtype)
     weights, size = _sample(layer._posterior(x), rng), x.shape[-1] * layer.units
     output = tf.tensordot(x, tf.reshape(weights[:size], (-1, layer.units)), 1)
-    output += weights[size:] if layer.use_bias else 0
+    if layer.use_bias:
+        output += weights[size:]
     return layer.activation(output) if layer.activation else output

@@ -33,8 +33,17 @@ class State(NamedTuple):
 def start(position: tf.Tensor) -> State:
     """With no gradient yet, the first pass through the loop stays in place and only evaluates the objective."""
     zero, ring = tf.zeros((), position.dtype), tf.zeros((MEMORY, len(position)), position.dtype)
-    counts = tf.constant(0), tf.constant(-1), tf.constant(False)
-    return State(position, zero + float("inf"), 0 * position, ring, ring, ring[:, 0], *counts)
+    return State(
+        position=position,
+        value=zero + float("inf"),
+        gradient=0 * position,
+        steps=ring,
+        changes=ring,
+        products=ring[:, 0],
+        pairs=tf.constant(0),
+        iterations=tf.constant(-1),
+        finished=tf.constant(False),
+    )
 
 
 def advance(objective: Objective, state: State, until: tf.Tensor) -> State:
@@ -49,10 +58,10 @@ def advance(objective: Objective, state: State, until: tf.Tensor) -> State:
             tf.tensor_scatter_nd_update(ring, slot, new[None])
             for ring, new in ((old.steps, step), (old.changes, change), (old.products, product))
         ]
-        # After a failed search the memory is dropped, and steepest descent gets one try.
         settled = (old.value - value <= _LEAST_DESCENT * tf.maximum(tf.abs(value), 1)) | (
             tf.reduce_max(tf.abs(gradient)) <= _LEAST_GRADIENT
         )
+        # After a failed search the memory is dropped, and steepest descent gets one try.
         finished = tf.where(moved, settled, old.pairs == 0)
         point = (tf.where(moved, *pair) for pair in zip((position, value, gradient), old, strict=False))
         pairs, count = tf.where(usable, old.pairs + 1, 0), old.iterations + tf.cast(moved, tf.int32)
@@ -92,6 +101,7 @@ def _line_search(objective: Objective, state: State, direction: tf.Tensor) -> tu
     """A point that meets the strong Wolfe conditions, or the last one tried.
 
     The step grows until a bracket holds the minimum, and then goes to the zero of the slope's secant within it.
+    The bracket's ends ``low`` and ``high`` are each a step length with the slope there. ``high`` is zero until found.
     """
     first_slope = _dot(state.gradient, direction)
     zero = tf.zeros_like(first_slope)

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from tfal._tensorflow import tf
 from tfal.models._keras import tfp
-from tfal.models.process_draws import FREQUENCIES, PriorDraws, SingleFunctions
+from tfal.models.process_draws import FREQUENCIES, Float32Functions, PriorDraws
 from tfal.models.scaling import Array, spread_of
 
 FITTED_SETTINGS = 500
@@ -108,16 +108,17 @@ class Prior:
         return means, np.r_[np.full(columns, self.length_spread), np.ones(columns), 1.5, 1, self.noise[1]]
 
     def coordinates(self, u: Array, p: Parameters) -> Array:
-        """z. Beyond the cube the warping goes on as a straight line."""
+        """z = w(u) / ℓ, with numbers centred on zero. Beyond the cube the warping goes on as a straight line."""
         if self.warp:
             bends, inside = p.bends[self.groups] * self.numeric, np.clip(u, 0, 1)
             bent = inside * scipy.special.exprel(bends * inside) + (u - inside) * np.exp(bends * inside)
             u = bent / scipy.special.exprel(bends)
-        return (u - self.numeric / 2) * np.exp(-p.lengths)[self.groups]
+        return (u - np.where(self.numeric, 0.5, 0.0)) * np.exp(-p.lengths)[self.groups]
 
     def variances(self, p: Parameters) -> tuple[float, float, float]:
         """a², b², and the noise variance."""
-        return math.exp(2 * p.amplitude), self.trend * math.exp(2 * p.trend), math.exp(p.noise)
+        trend = math.exp(2 * p.trend) if self.trend else 0.0
+        return math.exp(2 * p.amplitude), trend, math.exp(p.noise)
 
     def loss(self, vector: Array, data: Settings) -> tuple[float, Array]:
         """-log p(labels | parameters) - log p(parameters) without constants, and its gradient.
@@ -156,7 +157,8 @@ class Prior:
         (means, deviations), some = self.moments, _standardised(data)[0].first(FITTED_SETTINGS)
         bounds = scipy.optimize.Bounds(means - 4 * deviations, means + 4 * deviations)
         start, options = np.r_[means[:-1], -2.5], {"maxiter": 100, "ftol": 1e-5}
-        return scipy.optimize.minimize(self.loss, start, (some,), "L-BFGS-B", True, bounds=bounds, options=options).x
+        found = scipy.optimize.minimize(self.loss, start, (some,), "L-BFGS-B", jac=True, bounds=bounds, options=options)
+        return found.x
 
 
 class Process:
@@ -201,16 +203,16 @@ class Process:
         update = scipy.linalg.cho_solve((self._factor, True), prior.at(self._z) + noise)
         weights = np.c_[self._alpha, -update]
 
-        def in_double(z: Array) -> Array:
+        def in_float64(z: Array) -> Array:
             return self._to_labelled(z) @ weights + np.pad(prior.at(z), [(0, 0), (1, 0)])
 
-        evaluate, trial = in_double, self._z[:_TRIAL_SETTINGS]
+        evaluate: Callable[[Array], Array] = in_float64
         if tolerance:
-            in_single = SingleFunctions(self._z, self._signal, self._trend, weights, prior)
+            in_float32 = Float32Functions(self._z, self._signal, self._trend, weights, prior)
             spread = np.sqrt(np.median(self.variance(self._data.u[:_TRIAL_SETTINGS]))) / self._scale
-            evaluate = (
-                in_single if np.abs(in_single(trial) - in_double(trial)).max() < tolerance * spread else in_double
-            )
+            trial = self._z[:_TRIAL_SETTINGS]
+            if np.abs(in_float32(trial) - in_float64(trial)).max() < tolerance * spread:
+                evaluate = in_float32
 
         def in_units(u: Array) -> Array:
             values = np.concatenate([evaluate(z).T for z in self._chunks(u)], axis=1, dtype=np.float64)
@@ -221,6 +223,7 @@ class Process:
         return in_units
 
     def _to_labelled(self, z: Array) -> Array:
+        """The kernel between ``z`` and the labelled settings, ``[points, settings]``."""
         return self._signal * _matern(z, self._z) + (self._trend * z) @ self._z.T + 1
 
     def _chunks(self, u: Array) -> Iterator[Array]:

@@ -38,11 +38,12 @@ class PriorDraws(NamedTuple):
         return np.hstack([np.cos(phases), np.sin(phases)]) @ self.wave_weights + z @ self.slopes + self.levels
 
 
-class SingleFunctions:
+class Float32Functions:
     """k(z, Z) · weights, with the prior's draws added to all columns but the first, as one float32 product."""
 
     def __init__(self, labelled: Array, signal: float, trend: float, weights: Array, prior: PriorDraws) -> None:
         def shifted(values: Array) -> Array:
+            """With a first column of zeros, since the mean has no share of the prior's draws."""
             return np.pad(np.atleast_2d(values), [(0, 0), (1, 0)])
 
         self._slopes = trend * labelled.T @ weights + shifted(prior.slopes)

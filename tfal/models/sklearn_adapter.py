@@ -163,7 +163,8 @@ class Committee(EstimatorModel):
         weights = {name: np.asarray(value) for name, value in options.items() if name.endswith("sample_weight")}
         for member in map(clone, self._members):
             rows = np.sort(np.concatenate([rng.choice(group, len(group)) for group in groups]))
-            member.fit(take(x, rows), y[rows], **options | {name: w[rows] for name, w in weights.items() if w.ndim})
+            resampled = {name: values[rows] for name, values in weights.items() if values.ndim}
+            member.fit(take(x, rows), y[rows], **(options | resampled))
             members.append(member)
         self._members = members
 

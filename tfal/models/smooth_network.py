@@ -54,13 +54,14 @@ class SmoothNet(DenseModel):
     """Trains that network in float32, and predicts in float64, so that finite differences of it are of use."""
 
     def __init__(self, seed: int) -> None:
-        super().__init__(HIDDEN, seed, LEARNING_RATE, True, 1, True)
+        # ``steps`` is never used, because the blend always passes ``epochs``.
+        super().__init__(HIDDEN, seed, LEARNING_RATE, decay=True, steps=1, standardise=True)
 
     def _network_options(self) -> tuple[type[DenseNetwork], dict[str, object]]:
         return SmoothNetwork, {}
 
     def precise(self, inputs: Array) -> Array:
-        """The prediction ``[points, outputs]``."""
+        """The prediction ``[points, outputs]``, computed in float64 by NumPy."""
         *weights, relevance = (weight.astype(float) for weight in self._weights)
         *hidden, (kernel, bias) = zip(weights[::2], weights[1::2], strict=True)
         scaling, parts = self._scaling("inputs"), []

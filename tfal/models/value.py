@@ -43,7 +43,10 @@ class ValueNetwork(keras.Model):
 
     def with_slopes(self, x: tf.Tensor) -> tf.Tensor:
         """``[rows, 1 + inputs]``: the output and its gradient, by the chain rule."""
-        activations = [x := layer(x) for layer in self.stack]
+        activations = []
+        for layer in self.stack:
+            x = layer(x)
+            activations.append(x)
         slopes = tf.transpose(self.head.kernel)
         for layer, activation in zip(reversed(self.stack), reversed(activations), strict=True):
             slopes = tf.matmul(slopes * (1 - activation * activation), layer.kernel, transpose_b=True)
@@ -135,7 +138,7 @@ class ValueNet(StatefulModel):
         return self
 
     def predict(self, x: Any, return_std: bool = False) -> Any:
-        """The value, ``[points]``. With ``return_std`` also that of the draws; the labels are taken to be exact."""
+        """The value ``[points]``, and with ``return_std`` the draws' standard deviation. Labels have no noise."""
         value = self._evaluate(x)[:, 0]
         return (value, np.sqrt(variance_of_draws(self, np.asarray(x, float)))) if return_std else value
 

@@ -72,7 +72,7 @@ def main() -> int:
         lines.append([name, f"{points:,}", f"{host.seconds:.3f}", f"{other.seconds:.3f}", "yes" if same else "NO"])
     harness.record("device", {"device": options.device, "picks": options.picks, "samplers": figures}, options.out)
     print(aligned(lines))
-    return int(not all(each["same_picks"] for each in figures.values()))
+    return 0 if all(each["same_picks"] for each in figures.values()) else 1
 
 
 if __name__ == "__main__":

@@ -15,7 +15,8 @@ import pools
 from pools import LABELS
 
 SIZES = (100_000, 300_000, 1_000_000)
-CASES = {"gpa": ("gpa", {}), "defaults": (None, {})}
+CASES = {"gpa": "gpa", "defaults": None}
+"""The sampler of each case. None is the learner's default."""
 PICKS = 500
 
 
@@ -30,11 +31,11 @@ def measure(case: str) -> dict[int, dict[str, float]]:
     x, y = pools.housing(LABELS)
     began = time.perf_counter()
     model = (tfal.defaults.model() if case == "defaults" else tfal.models.BNN()).fit(x, y)
-    training, (sampler, options), figures = time.perf_counter() - began, CASES[case], {}
+    training, figures = time.perf_counter() - began, {}
     for size in (20_000, *SIZES):  # The first builds the graphs.
         pool = pools.housing(size)[0]
         began = time.perf_counter()
-        learner = tfal.ActiveLearner(model, pool, sampler, sampler_options=options)
+        learner = tfal.ActiveLearner(model, pool, CASES[case])
         learner.tell(range(LABELS), y, trained=True)
         learner.ask(PICKS)
         figures[size] = {"seconds": time.perf_counter() - began, "peak_gigabytes": peak_gigabytes()}

@@ -120,7 +120,8 @@ class ActiveLearner:
         sampler = self.sampler
         if self._up_to_date or (self._labels != self._labels[:1]).any():
             if isinstance(sampler, Rule):
-                sampler.check_size(len(candidates), int(taken.sum()), np.size(self._labels[:1]))
+                outputs = getattr(self.model, "drawn_outputs", np.size(self._labels[:1]))
+                sampler.check_size(len(candidates), int(taken.sum()), outputs)
             self.fit()
         elif not (isinstance(sampler, Rule) and sampler.name == "random"):
             warnings.warn("no two labels differ yet, so there is nothing to train on: picking at random", stacklevel=2)

@@ -103,6 +103,9 @@ def test_states_and_learners_of_the_released_defaults_open_in_the_new_ones(task,
     new = defaults.model(task, classes=2)
     new.set_state(old.get_state())
     np.testing.assert_array_equal(new.predict(x), old.predict(x))
+    if task == "regression":
+        with pytest.raises(ValueError, match=r"release 0\.1.*fit it again"):
+            new.noise_variance(x)
     loaded = ActiveLearner.load(tmp_path / "old.tfal", defaults.model(task, classes=2))
     np.testing.assert_array_equal(rows := loaded.ask(5).indices, learner.ask(5).indices)
     loaded.tell(rows, y[rows])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize, rosen, rosen_der
 
-from tfal import ActiveLearner, models, simulation
+from tfal import ActiveLearner, _device, models, simulation
 from tfal._tensorflow import tf
 from tfal.datasets import satellite
 from tfal.experiments import section_6_6_work as control
@@ -126,3 +126,10 @@ def test_a_failed_solve_is_counted_and_another_state_takes_its_place(monkeypatch
     _, added = simulation.rounds(learner, source, [5], among=source.next)
     assert (sorted(added), source.failed, len(learner.pending)) == ([20, 22, 24, 26, 27], 3, 0)
     np.testing.assert_array_equal(learner.labels, Y[learner.labelled])
+
+
+def test_the_dense_samplers_memory_is_judged_by_the_one_drawn_output(monkeypatch):
+    monkeypatch.setattr(_device, "free_bytes", lambda: 10**7)  # Enough for 300 rows, but not for seven times as many.
+    learner = ActiveLearner(trained(5), X[:300], "fast_gpa", sampler_options={"n_draws": 8, "noise_variance": 1e-6})
+    learner.tell(range(30), Y[:30], trained=True)
+    assert len(learner.ask(3).indices) == 3

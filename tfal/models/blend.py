@@ -61,7 +61,8 @@ class Blend(DefaultModel[_Members]):
     @property
     def shares(self) -> dict[str, Any]:
         """Each member's weight: a number, or ``[outputs]``."""
-        return dict(zip(MEMBERS, self._shaped(list(self._trained("shares"))), strict=True))
+        shares = [shares for _, shares, _ in self._outputs()]
+        return dict(zip(MEMBERS, self._shaped(shares), strict=True))
 
     @property
     def network(self) -> DenseNetwork:
@@ -127,6 +128,8 @@ class Blend(DefaultModel[_Members]):
 
     def _outputs(self) -> list[tuple[Output, Array, float]]:
         """For each output its processes, the members' shares, and the factor that calibrates its variance."""
+        if self._predecessor():
+            raise ValueError("this model holds the dropout network of release 0.1, which has no members: fit it again")
         return list(zip(self._fitted.outputs, self._state["shares"], self._state["factors"], strict=True))
 
     def _member_means(self, x: Any) -> tuple[Array, Array]:

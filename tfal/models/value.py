@@ -76,6 +76,8 @@ class ValueNet(StatefulModel):
     """
 
     task = "regression"
+    drawn_outputs = 1
+    """A draw has the value alone, although a label also has its gradient."""
 
     def __init__(
         self, hidden: Sequence[int] = (64, 64, 64), *, seed: int = 0, gradient_weight: float = 10.0, rate: float = 0.1

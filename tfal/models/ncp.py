@@ -1,4 +1,4 @@
-"""The BNN with a noise contrastive prior (Hafner et al., 2020; thesis section 6.1)."""
+"""The BNN with a noise contrastive prior (Hafner et al., 2019; thesis section 6.1)."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -31,7 +31,7 @@ class ContrastiveNetwork(BayesianNetwork):
 
 
 class NCP(BNN):
-    """A BNN with a noise contrastive prior (Hafner et al., 2020), which keeps it unsure away from the data.
+    """A BNN with a noise contrastive prior (Hafner et al., 2019), which keeps it unsure away from the data.
 
     Each step moves the standardised inputs by N(0, ``input_noise_std``²) and adds ``prior_weight`` ·
     KL(N(y, 1) ‖ N(m, v)) to the loss, for the mean m and epistemic variance v at the moved inputs. The defaults

@@ -1,4 +1,4 @@
-"""Information gain (Hafner et al., 2020). It judges each point alone, so a batch may hold near-duplicates."""
+"""Information gain (Hafner et al., 2019). It judges each point alone, so a batch may hold near-duplicates."""
 
 import numpy as np
 from numpy.typing import ArrayLike

@@ -221,7 +221,8 @@ def schnet() -> str:
 
 `python benchmarks/schnet_training.py`: an epoch on {f["molecules"]:,} random molecules of QM9, with 3 interactions and
 a cutoff of 5 Å. The straightforward edge-list network has the same layers and Adam in one graph, and runs the filter
-network on every directed edge. Only tfal's time includes making the edge lists.
+network on every directed edge. Only tfal's time includes making the edge lists. tfal runs with the extra `fast` and
+with oneDNN's kernels, which the straightforward network also gets.
 
 {markdown(header, rows)}"""
 

@@ -28,7 +28,7 @@ SAMPLERS = ("random", "variance", "gpa", "bait", "lcmd")
 class Molecules(Protocol):
     """The "author's code" is SchNetPack 0.3, whose defaults the thesis uses."""
 
-    seeds: int = thesis(1, "runs, each with its own split and network")
+    seeds: int = ours(2, "runs, each with its own split and network; the thesis has one")
     labels: int = thesis(1000, "initial molecules", least=2)
     per_round: int = thesis(1000, "molecules added in each round")
     rounds: int = thesis(6, "active learning rounds")

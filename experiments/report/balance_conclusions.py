@@ -12,7 +12,7 @@ def _leads(item: str, *rivals: str) -> list[str]:
 
 def _on_a_stand_in(panels: str, text: str, used: str) -> Conclusion:
     return Conclusion(
-        ", ".join(f"7 ({panel})" for panel in panels),
+        f"7 ({', '.join(panels)})",
         text,
         "Judged by eye",
         "Not measured on this data set",
@@ -61,7 +61,8 @@ POSTER_CONCLUSIONS = [
         "90% accuracy with 60 labels fewer than BatchBALD",
         _THREE_LEADS,
         _leads("c", *_ALL_RIVALS),
-        "An unbiased BatchBALD is level with BALanCe. The authors' estimator of BatchBALD is biased",
+        "An unbiased BatchBALD is level with BALanCe, and the authors' estimator of it is biased. Our smaller network "
+        "also costs BALanCe accuracy (balance-reductions)",
     ),
     Conclusion(
         "7 (d)",

@@ -3,13 +3,14 @@
 import functools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+import tfal
 from tfal import simulation
 from tfal.cli import script
 from tfal.datasets import qm9
@@ -21,7 +22,8 @@ from tfal.reproduce.items import Item
 from tfal.reproduce.protocol import Protocol, code, ours, thesis
 from tfal.reproduce.units import Result, Row, Rows, Unit
 
-SAMPLERS = ("random", "variance", "gpa", "bait", "lcmd")
+LAST_LAYER = "-last-layer"
+SAMPLERS = ("random", "variance", "gpa", "bait", "lcmd", f"gpa{LAST_LAYER}")
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,24 @@ class MoleculeRows(PoolRows):
         return Rows(x[rows], y[rows], x[held_out], y[held_out], self.labels)
 
 
+class LastLayerDraws:
+    """A SchNet whose draws have the covariance φ(x) · φ(x') of its last layer's features φ, in place of dropout's."""
+
+    def __init__(self, network: "tfal.models.SchNet") -> None:
+        self._network = network
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._network, name)
+
+    def draws(self, x: Array, n_draws: int, *, seed: int = 0) -> Array:
+        """One draw more than there are features, whatever ``n_draws`` is. Their sample covariance is exact."""
+        from scipy.linalg import helmert
+
+        features = self._network.last_layer(x)
+        count = features.shape[1]
+        return math.sqrt(count) * helmert(count + 1).T @ features.T
+
+
 def stage(
     rows: Rows,
     seed: int,
@@ -90,7 +110,9 @@ def stage(
     """Train for the epochs ``range(*part)`` of a round. The round's first part adds ``batch`` labels before that."""
     network = model.build(seed, start)
     if start:
-        learner = resumed_learner(network, rows, seed, start, choice.sampler, choice.in_units(network.target_scale))
+        sampler = choice.sampler.removesuffix(LAST_LAYER)
+        drawing = LastLayerDraws(network) if choice.sampler.endswith(LAST_LAYER) else network
+        learner = resumed_learner(drawing, rows, seed, start, sampler, choice.in_units(network.target_scale))
     else:
         learner = initial_learner(network, rows, seed, trained=False)
     table: list[Row] = []
@@ -129,7 +151,8 @@ def stages(p: Molecules, seed: int, sampler: str) -> Unit:
     plateau, every = p.rate_schedule == "plateau", math.ceil(p.epochs / p.evaluations)
     model = ModelRecipe("SchNet", **layers, learning_rate=p.learning_rate, decay=not plateau, rate=p.dropout_rate)
     train = partial(stage, model=model, fit=Epochs(p.epochs, p.minibatch), plateau=plateau, evaluate_every=every)
-    choice = SamplerChoice.of(sampler, n_draws=p.n_draws, noise_variance=p.noise_variance, batch_size=p.gpa_batch)
+    options = {"n_draws": p.n_draws, "noise_variance": p.noise_variance, "batch_size": p.gpa_batch}
+    choice = replace(SamplerChoice.of(sampler.removesuffix(LAST_LAYER), **options), sampler=sampler)
     unit = None
     for number in range(p.rounds + 1):
         labels = p.labels + number * p.per_round

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _OTHER_LINES = {  # The experiments draw these beside the samplers.
     "gpa-pool-only": ("GPA, not conditioned on labels", "#56B4E9"),
+    "gpa-last-layer": ("GPA on the last layer's features", "#332288"),
     "gaussian_process": ("Refitted Gaussian process", "#000000"),
     "gaussian_process_afresh": ("Gaussian process, fitted afresh", "#882255"),
     "rebuilding_gpa": ("Batch GPA, rebuilding all covariances", "#d8b365"),

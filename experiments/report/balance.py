@@ -105,5 +105,7 @@ def large_batch_claims(table: DataFrame) -> Iterator[Claim]:
 
 
 def map_claims(table: DataFrame) -> Iterator[Claim]:
-    alike = [rows["accuracy"].corr(rows["neighbour_accuracy"]) for _, rows in table.groupby("seed")]
+    # Equal accuracies have no correlation, although rounding can make one of them.
+    varied = (rows for _, rows in table.groupby("seed") if rows["accuracy"].nunique() > 1)
+    alike = [rows["accuracy"].corr(rows["neighbour_accuracy"]) for rows in varied]
     yield above("Networks that agree are alike in accuracy (correlation with the nearest one)", alike, 0, "implied")

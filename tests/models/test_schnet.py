@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 from tfal import ActiveLearner, models
 from tfal._tensorflow import tf
 from tfal.datasets import downloads, qm9
+from tfal.experiments.section_6_5 import LastLayerDraws
 from tfal.models import base, molecules, schnet, schnet_convolution, schnet_layers
 from tfal.models.stepwise_training import StepwiseTrainer
 
@@ -68,6 +69,15 @@ def test_the_energy_and_the_draws_equal_a_plain_forward_pass(model):
     masks = base.dropout_masks(np.random.default_rng(4), 3, [16] * 3, 0.3)
     expected = [[plain_energy(model, atoms, one) for atoms in X[:4]] for one in zip(*masks, strict=True)]
     np.testing.assert_allclose(model.draws(X[:4], 3, seed=4), expected, atol=1e-4)
+
+
+def test_the_last_layer_gives_the_energy_and_the_covariance_of_its_draws(model):
+    features, saved = model.last_layer(X), model.get_state()
+    sizes = (X[..., 0] > 0).sum(axis=1)
+    np.testing.assert_allclose(
+        features @ saved["weights"][-9:] + sizes * saved["atom_shift"], model.predict(X), atol=1e-4
+    )
+    np.testing.assert_allclose(np.cov(LastLayerDraws(model).draws(X, 25).T), features @ features.T, atol=1e-9)
 
 
 def test_training_lowers_the_error(model):

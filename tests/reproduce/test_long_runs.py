@@ -32,19 +32,23 @@ def test_the_adaptive_schedule_labels_lattice_states_with_the_solver(tmp_path):
     assert list((arrays["labelled"][4:] - 4) // 10) == list(range(sizes[-1] - 4))
 
 
-def test_checkpoints_do_not_change_a_run_on_molecules(tmp_path):
+@pytest.mark.parametrize("sampler", ["gpa", "gpa-last-layer"])
+def test_checkpoints_do_not_change_a_run_on_molecules(sampler, tmp_path):
     if not qm9.location():
         pytest.skip("needs the qm9 extra")
     small = {"labels": 20, "per_round": 10, "rounds": 2, "pool": 40, "validation": 20, "epochs": 3, "features": 4}
+    small["samplers"] = sampler
     (whole, _, few), (cut, _, many) = (results("fig-6.12", tmp_path, checkpoint=n, **small) for n in (1000, 1))
     assert (few, many, list(whole["epoch"])) == (3, 9, list(range(1, 10)))
     pd.testing.assert_frame_equal(whole, cut, check_exact=True)
 
 
-def test_checkpoints_do_not_change_a_run_on_images(tmp_path):
+@pytest.mark.parametrize("sampler", ["balance", "marginal_batchbald"])
+def test_checkpoints_do_not_change_a_run_on_images(sampler, tmp_path):
     if not images.location("mnist"):
         pytest.skip("needs MNIST under TFAL_DATA")
     small = {"rounds": 3, "pool": 60, "validation": 30, "reference": 30, "test": 99, "channels": "4,4", "examples": 64}
+    small["samplers"] = sampler
     (whole, _, few), (cut, _, many) = (results("balance-b", tmp_path, checkpoint=n, **small) for n in (3, 1))
     assert (few, many, list(whole["labels"])) == (2, 4, [20, 30, 40, 50])
     pd.testing.assert_frame_equal(whole, cut, check_exact=True)

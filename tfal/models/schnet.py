@@ -129,6 +129,13 @@ class SchNet(StatefulModel):
         masks = np.stack(dropout_masks(rng, count, widths, self._config["rate"]), axis=1)
         return self._energies(molecules.Graphs(x, self._config["cutoff"]), masks)
 
+    def last_layer(self, x: Any) -> Array:
+        """``[molecules, features / 2 + 1]``: the prediction's gradient in the output layer's weights and bias."""
+        graphs = molecules.Graphs(x, self._config["cutoff"])
+        with self._trainer().loaded(self._trained()) as network:
+            sums = _in_chunks(network.last_layer, graphs)
+        return self._state["atom_scale"] * np.column_stack([sums.T, graphs.sizes])
+
     def _trainer(self) -> StepwiseTrainer:
         return StepwiseTrainer.of(
             SchNetwork, *(self._config[k] for k in ("features", "interactions", "cutoff", "gaussians"))
@@ -167,12 +174,17 @@ class SchNet(StatefulModel):
         self._state["plateau"] = np.array([factor, min(best, error), waited])
 
     def _energies(self, graphs: molecules.Graphs, masks: Floats | None = None) -> Array:
-        chunks = np.array_split(np.arange(len(graphs)), math.ceil(len(graphs) / _CHUNK_MOLECULES))
         with self._trainer().loaded(self._trained()) as network:
             evaluate = network.predicted if masks is None else functools.partial(network.drawn, masks)
-            sums = [evaluate(*_batch(graphs, rows)).numpy()[..., : len(rows)] for rows in chunks]
-        scaled = np.concatenate(sums, axis=-1, dtype=np.float64)
+            scaled = _in_chunks(evaluate, graphs)
         return scaled * self._state["atom_scale"] + graphs.sizes * self._state["atom_shift"]
+
+
+def _in_chunks(evaluate: Callable[..., Any], graphs: molecules.Graphs) -> Array:
+    """``[..., molecules]``, from a function of a batch."""
+    chunks = np.array_split(np.arange(len(graphs)), math.ceil(len(graphs) / _CHUNK_MOLECULES))
+    parts = [evaluate(*_batch(graphs, rows)).numpy()[..., : len(rows)] for rows in chunks]
+    return np.concatenate(parts, axis=-1, dtype=np.float64)
 
 
 def _batch(graphs: molecules.Graphs, rows: NDArray[np.intp]) -> molecules.Batch:

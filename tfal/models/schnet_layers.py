@@ -55,7 +55,7 @@ class SchNetwork(keras.Model):
         self.drawn = tf.function(self._drawn, autograph=False, input_signature=[masks, *_BATCH])
 
     def call(self, batch: Sequence[tf.Tensor]) -> tf.Tensor:
-        return self._finish(batch, *self._shared(batch))
+        return self._summed(batch, self.head_output(self._last_layer(*self._shared(batch))))[:, 0]
 
     def batch_specs(self) -> list[tf.TensorSpec]:
         return [tf.TensorSpec([None]), *_BATCH]
@@ -65,7 +65,15 @@ class SchNetwork(keras.Model):
 
     def _drawn(self, masks: tf.Tensor, *batch: tf.Tensor) -> tf.Tensor:
         shared = self._shared(batch)
-        return tf.map_fn(lambda one: self._finish(batch, *shared, tf.unstack(one)), masks, parallel_iterations=1)
+
+        def one_draw(mask: tf.Tensor) -> tf.Tensor:
+            return self._summed(batch, self.head_output(self._last_layer(*shared, tf.unstack(mask))))[:, 0]
+
+        return tf.map_fn(one_draw, masks, parallel_iterations=1)
+
+    def last_layer(self, *batch: tf.Tensor) -> tf.Tensor:
+        """``[units, molecules]``: the last hidden layer, summed over each molecule's atoms."""
+        return tf.transpose(self._summed(batch, self._last_layer(*self._shared(batch))))
 
     def _shared(self, batch: Sequence[tf.Tensor]) -> tuple[tf.Tensor, tf.Tensor, list[Convolve]]:
         """All that precedes the first dropout: the embeddings, the first block's hidden layer and the filters."""
@@ -75,17 +83,17 @@ class SchNetwork(keras.Model):
         mixed = tf.gather(block.mix(table), element)  # Atoms of one element are still alike here.
         return tf.gather(table, element), block.hidden(convolutions[0](mixed)), convolutions
 
-    def _finish(
-        self,
-        batch: Sequence[tf.Tensor],
-        x: tf.Tensor,
-        hidden: tf.Tensor,
-        convolutions: list[Convolve],
-        masks: Sequence[tf.Tensor] | None = None,
+    def _last_layer(
+        self, x: tf.Tensor, hidden: tf.Tensor, convolutions: list[Convolve], masks: Sequence[tf.Tensor] | None = None
     ) -> tf.Tensor:
-        molecule = batch[1]
+        """``[atoms, units]``, from what ``_shared`` returns."""
         for i, block in enumerate(self.blocks):
             if i:
                 hidden = block.hidden(convolutions[i](block.mix(x)))
             x += block.update(hidden if masks is None else hidden * masks[i])
-        return tf.math.unsorted_segment_sum(self.head_output(self.head_hidden(x))[:, 0], molecule, molecule[-1] + 1)
+        return self.head_hidden(x)
+
+    @staticmethod
+    def _summed(batch: Sequence[tf.Tensor], of_atoms: tf.Tensor) -> tf.Tensor:
+        molecule = batch[1]
+        return tf.math.unsorted_segment_sum(of_atoms, molecule, molecule[-1] + 1)

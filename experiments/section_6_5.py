@@ -194,8 +194,7 @@ ITEMS = [
         report.show,
         report.claims,
         "{features} features; {epochs} epochs a round in batches of {minibatch}, from the rate {learning_rate} "
-        "({rate_schedule}). Full scale has 128, 200, 100 and 0.0001 (plateau). "
-        "{spread} Nothing is smoothed.",
+        "({rate_schedule}). {spread} Nothing is smoothed.",
         desktop=DESKTOP,
     )
 ]

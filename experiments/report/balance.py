@@ -76,12 +76,8 @@ def repeated_claims(table: DataFrame) -> Iterator[Claim]:
     if "marginal_batchbald" in set(table["sampler"]):  # The estimator that made the logs.
         logged["marginal_batchbald"] = LOGGED["batchbald"]
         later = table[table["labels"] > table["labels"].min()]
-        loss = by_seed(later, "accuracy", sampler="batchbald") - by_seed(
-            later, "accuracy", sampler="marginal_batchbald"
-        )
-        yield above(
-            "The authors' estimator costs BatchBALD accuracy (difference in the mean over the run)", loss, 0, "none"
-        )
+        unbiased, biased = (by_seed(later, "accuracy", sampler=name) for name in ("batchbald", "marginal_batchbald"))
+        yield above("The authors' estimator costs BatchBALD accuracy (mean over the run)", unbiased - biased, 0, "none")
     for sampler, (labels, *accuracies) in logged.items():
         yield near(
             f"{sampler}: labels to 90% accuracy, or all if it never gets there",

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from tfal.reproduce import claims, items, report
-from tfal.reproduce.conclusions import Conclusion
+from tfal.reproduce.conclusions import Conclusion, named_claim
 from tfal.reproduce.records import RunRecord
 
 CONCLUSIONS = [each for source in report.SOURCES.values() for each in source]
@@ -80,6 +80,16 @@ def test_what_rests_on_a_stand_in_data_set_is_not_run():
     stand_ins = {f"balance-{panel}" for panel in "efgh"}
     resting = [each for each in CONCLUSIONS if stand_ins & set(each.items)]
     assert [judged(each, lambda table: table) for each in resting] == ["not run"] * 3
+
+
+def test_a_panel_marks_our_samplers_and_judges_the_authors_estimator():
+    record = RunRecord.read(items.catalogue()["balance-c"])
+    table = record.table.replace({"sampler": {"bald": "marginal_batchbald", "random": "margin"}})
+    found = {"panel": list(record.item.claims(table))}
+    assert named_claim(found, "panel: BALanCe leads margin (").published == "none"
+    assert named_claim(found, "panel: The authors' estimator costs").mean > 0.03
+    legend = record.item.show(table).axes[0].get_legend()
+    assert "Our addition: Margin" in [entry.get_text() for entry in legend.get_texts()]
 
 
 def test_a_tables_agreement_is_the_mean_absolute_gap_of_its_means():

@@ -118,10 +118,10 @@ CONCLUSIONS = [
         "6.5",
         "On molecules, GPA ends at a lower error than random selection",
         "15% lower",
-        "A gain of {}%, at desktop scale",
+        "A gain of {}%",
         ["fig-6.12: GPA's gain in validation MAE"],
-        "Not found. Ruled out: one unlucky seed, as GPA is behind in all three, and too weak a network, as ours "
-        "reaches the thesis's error. Not ruled out: the thesis's larger network and slower training",
+        "Not found. Ruled out: a smaller network or faster training, as this is the thesis's protocol and reaches its "
+        "error. GPA is behind in both seeds. Not ruled out: chance in the thesis's one run, and where its dropout lies",
     ),
     Conclusion(
         "6.6.2",

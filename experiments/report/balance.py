@@ -30,7 +30,7 @@ LOGGED = {  # Medians of the authors' six logged trials: labels to 90%, and accu
 
 def show(table: DataFrame, metric: str) -> Figure:
     sheet, (ax,) = plots.figure()
-    plots.curves(ax, table, "labels", metric)
+    plots.curves(ax, table, "labels", metric, legend=False)
     for entry in ax.legend(frameon=False, fontsize=9).get_texts():
         if entry.get_text() in map(plots.name, OUR_SAMPLERS):
             entry.set_text(f"Our addition: {entry.get_text()}")

@@ -23,6 +23,7 @@ def hidden_sums(x: Floats, weights: Sequence[Floats], masks: Sequence[Floats]) -
     """
     (kernel, bias, dense), (first_masks, second_masks) = weights, masks
     size, _, inputs, outputs = kernel.shape
+    by_input = np.ascontiguousarray(kernel.reshape(-1, inputs, outputs).transpose(1, 2, 0))
     by_channel = np.ascontiguousarray(dense.reshape(-1, outputs, dense.shape[1]).swapaxes(0, 1))
     draws, places = len(first_masks), by_channel.shape[1]
     step = max(1, _CHUNK_NUMBERS // (outputs * places * (4 * inputs + draws)))
@@ -30,7 +31,7 @@ def hidden_sums(x: Floats, weights: Sequence[Floats], masks: Sequence[Floats]) -
     for start in range(0, len(x), step):
         images = x[start : start + step]
         # The convolution is linear in the first mask, so each input channel is convolved once for all draws.
-        parts = np.ascontiguousarray(kernel.reshape(-1, inputs, outputs).transpose(1, 2, 0)) @ _patches(images, size)
+        parts = by_input @ _patches(images, size)
         pooled = np.empty((draws, outputs, places * len(images)), np.float32)
         for channel in range(outputs):
             keeping = np.flatnonzero(second_masks[:, channel])

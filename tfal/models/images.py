@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from tfal import _device
 from tfal._checks import class_names, class_numbers, draw_generator, dropout_rate, positive, whole_number
-from tfal._tensorflow import tf
 from tfal.models.base import Floats, StatefulModel, dropout_masks
 from tfal.models.image_networks import VGG, Block, ImageNetwork
 from tfal.models.padding import padded_chunks
@@ -136,7 +136,7 @@ class ImageClassifier(StatefulModel):
         with self._trainer().loaded(self._trained()) as network:
             masks = dropout_masks(rng, count, network.widths, self._config["rate"])
             draws, done = np.empty((count, len(x), len(self.classes)), np.float32), 0
-            if network.has_subnetworks and not tf.config.get_visible_devices("GPU"):
+            if network.has_subnetworks and _device.on_cpu():
                 drawn, chunks = network.drawn_by_subnetworks, self._chunks(x)
             else:
                 drawn, chunks = network.drawn, self._chunks(x, count)

@@ -41,14 +41,17 @@ class ByProducts:
         chebyshev = tf.cos(angle[:, None] * self._degrees)  # [pairs, nodes]
         chebyshev *= tf.cast(distance >= 0, tf.float32)[:, None]  # The pairs that only pad a batch get no filter.
         at_pairs = (chebyshev @ (self._to_coefficients @ at_nodes) for at_nodes in filters)
-        return [functools.partial(convolve, filters=each, batch=batch) for each in at_pairs]
+        by_second = tf.argsort(batch[3], stable=True)
+        return [functools.partial(_convolve, filters=each, batch=batch, by_second=by_second) for each in at_pairs]
 
 
-def convolve(features: tf.Tensor, filters: tf.Tensor, batch: Sequence[tf.Tensor]) -> tf.Tensor:
-    """The convolution with ``filters`` of the shape ``[pairs, width]``. It is its own adjoint in the features."""
+def _convolve(features: tf.Tensor, filters: tf.Tensor, batch: Sequence[tf.Tensor], by_second: tf.Tensor) -> tf.Tensor:
+    """The convolution with ``filters`` of the shape ``[pairs, width]``. It is its own adjoint in the features.
+
+    ``by_second`` is the order in which the pairs ascend by their second atom.
+    """
     _, _, first, second, _ = batch
     # Sums over sorted segments are several times faster than unsorted ones.
-    by_second = tf.argsort(second, stable=True)
     to_first = {"indices": tf.range(tf.size(first)), "segment_ids": first}
     to_second = {"indices": by_second, "segment_ids": tf.gather(second, by_second)}
 

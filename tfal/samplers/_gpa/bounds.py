@@ -119,10 +119,8 @@ class Bounds:
         cutoff = max(_kth_highest(recent, keep), 0.0)
         stale = positions(self.upper >= cutoff)
         while len(stale):
-            if (
-                self._regret + refresh_cost * (len(stale) if len(fresh) else min(size, len(stale)))
-                > points * catch_up_cost
-            ):
+            refreshes = len(stale) if len(fresh) else min(size, len(stale))
+            if self._regret + refresh_cost * refreshes > points * catch_up_cost:
                 self.update_all()
                 return True
             values = tf.gather(self.upper, stale)

@@ -30,7 +30,7 @@ SAMPLERS = ("random", "variance", "gpa", "bait", "lcmd", f"gpa{LAST_LAYER}")
 class Molecules(Protocol):
     """The "author's code" is SchNetPack 0.3, whose defaults the thesis uses."""
 
-    seeds: int = ours(3, "runs, each with its own split and network; the thesis has one")
+    seeds: int = ours(2, "runs, each with its own split and network; the thesis has one")
     labels: int = thesis(1000, "initial molecules", least=2)
     per_round: int = thesis(1000, "molecules added in each round")
     rounds: int = thesis(6, "active learning rounds")
@@ -53,13 +53,6 @@ class Molecules(Protocol):
     )
     evaluations: int = ours(20, "validation errors taken during each training")
     checkpoint: int = ours(100_000, "molecules trained on between checkpoints")
-
-
-@dataclass(frozen=True)
-class OtherChoices(Molecules):
-    """Our search for a sampler that chooses better molecules than GPA on dropout draws."""
-
-    samplers: tuple[str, ...] = ours(("random", "lcmd", f"gpa{LAST_LAYER}"), "compared")
 
 
 _load_qm9 = functools.cache(qm9.load)
@@ -180,6 +173,7 @@ def plan(p: Molecules, seed: int) -> Iterator[Unit]:
 
 
 DESKTOP = {
+    "seeds": 3,
     "features": 64,
     "epochs": 100,
     "minibatch": 32,
@@ -187,14 +181,7 @@ DESKTOP = {
     "rate_schedule": "linear",
     "evaluations": 5,
 }
-QUICK = {
-    **{"seeds": 2, "labels": 250, "per_round": 250, "pool": 3000, "validation": 1000},
-    **{"epochs": 8, "features": 32, "learning_rate": 3e-3, "evaluations": 2},
-}
-TRAINING = (
-    "{features} features; {epochs} epochs a round in batches of {minibatch}, from the rate {learning_rate} "
-    "({rate_schedule}). {spread}"
-)
+QUICK = {"seeds": 2, "labels": 250, "per_round": 250, "pool": 3000, "validation": 1000, "epochs": 8, "features": 32}
 
 ITEMS = [
     Item(
@@ -202,25 +189,14 @@ ITEMS = [
         "6.5",
         "SchNet on QM9, with random selection and with GPA",
         Molecules(),
-        QUICK,
+        QUICK | {"learning_rate": 3e-3, "evaluations": 2},
         plan,
         report.show,
         report.claims,
-        f"{TRAINING} Nothing is smoothed.",
+        "{features} features; {epochs} epochs a round in batches of {minibatch}, from the rate {learning_rate} "
+        "({rate_schedule}). {spread} Nothing is smoothed.",
         desktop=DESKTOP,
-    ),
-    Item(
-        "ablation-fig-6.12",
-        "ablation",
-        "Figure 6.12 with other ways to choose the molecules",
-        OtherChoices(),
-        QUICK | {"seeds": 1},
-        plan,
-        report.show_other_choices,
-        report.other_choices_claims,
-        TRAINING,
-        desktop=DESKTOP,
-    ),
+    )
 ]
 
 if __name__ == "__main__":

@@ -18,20 +18,6 @@ from tfal.reproduce.store import Store
 FORMAT, VERSION = "tfal-run", 1
 
 
-def manifest_of(run: PlannedRun) -> dict[str, Any]:
-    """The part of a manifest that is known before the run."""
-    return {
-        "format": FORMAT,
-        "version": VERSION,
-        "item": run.item.name,
-        "scale": run.scale,
-        "changes": dict(run.changes),
-        "protocol": protocol.values(run.protocol),
-        "seeds": sorted({unit.seed for unit in run.units}),
-        "data": {unit.data.name: unit.data.fingerprint() for unit in run.units},
-    }
-
-
 @dataclass(frozen=True)
 class RunRecord:
     """An item's tidy table, and the manifest that says how it was made."""
@@ -53,7 +39,15 @@ class RunRecord:
             if not unit.parts or row["part"] in unit.parts
         ]
         environments = {json.dumps(result.environment): result.environment for result in results.values()}
-        manifest = manifest_of(run) | {
+        manifest = {
+            "format": FORMAT,
+            "version": VERSION,
+            "item": run.item.name,
+            "scale": run.scale,
+            "changes": dict(run.changes),
+            "protocol": protocol.values(run.protocol),
+            "seeds": sorted({unit.seed for unit in run.units}),
+            "data": {unit.data.name: unit.data.fingerprint() for unit in run.units},
             "cpu_seconds": round(sum(result.seconds for result in results.values()), 1),
             "environments": list(environments.values()),
         }

@@ -55,6 +55,13 @@ class Molecules(Protocol):
     checkpoint: int = ours(100_000, "molecules trained on between checkpoints")
 
 
+@dataclass(frozen=True)
+class OtherChoices(Molecules):
+    """Our search for a sampler that chooses better molecules than GPA on dropout draws."""
+
+    samplers: tuple[str, ...] = ours(("random", "lcmd", f"gpa{LAST_LAYER}"), "compared")
+
+
 _load_qm9 = functools.cache(qm9.load)
 
 
@@ -181,7 +188,14 @@ DESKTOP = {
     "rate_schedule": "linear",
     "evaluations": 5,
 }
-QUICK = {"seeds": 2, "labels": 250, "per_round": 250, "pool": 3000, "validation": 1000, "epochs": 8, "features": 32}
+QUICK = {
+    **{"seeds": 2, "labels": 250, "per_round": 250, "pool": 3000, "validation": 1000},
+    **{"epochs": 8, "features": 32, "learning_rate": 3e-3, "evaluations": 2},
+}
+TRAINING = (
+    "{features} features; {epochs} epochs a round in batches of {minibatch}, from the rate {learning_rate} "
+    "({rate_schedule}). {spread}"
+)
 
 ITEMS = [
     Item(
@@ -189,14 +203,25 @@ ITEMS = [
         "6.5",
         "SchNet on QM9, with random selection and with GPA",
         Molecules(),
-        QUICK | {"learning_rate": 3e-3, "evaluations": 2},
+        QUICK,
         plan,
         report.show,
         report.claims,
-        "{features} features; {epochs} epochs a round in batches of {minibatch}, from the rate {learning_rate} "
-        "({rate_schedule}). {spread} Nothing is smoothed.",
+        f"{TRAINING} Nothing is smoothed.",
         desktop=DESKTOP,
-    )
+    ),
+    Item(
+        "ablation-fig-6.12",
+        "ablation",
+        "Figure 6.12 with other ways to choose the molecules",
+        OtherChoices(),
+        QUICK | {"seeds": 1},
+        plan,
+        report.show_other_choices,
+        report.other_choices_claims,
+        TRAINING,
+        desktop=DESKTOP | {"rounds": 4},
+    ),
 ]
 
 if __name__ == "__main__":

@@ -121,7 +121,8 @@ CONCLUSIONS = [
         "A gain of {}%",
         ["fig-6.12: GPA's gain in validation MAE"],
         "Not found. Ruled out: a smaller network or faster training, as this is the thesis's protocol and reaches its "
-        "error. GPA is behind in both seeds. Not ruled out: chance in the thesis's one run, and where its dropout lies",
+        "error. GPA is behind in both seeds, and neither LCMD nor last-layer features find the gain "
+        "(ablation-fig-6.12). Not ruled out: chance in the thesis's one run, and where its dropout lies",
     ),
     Conclusion(
         "6.6.2",

@@ -1,4 +1,4 @@
-"""Figure 6.12: its plot, and what the thesis says of it."""
+"""Figure 6.12 and our ablation of it: their plots, and what the thesis says."""
 
 from __future__ import annotations
 
@@ -63,3 +63,25 @@ def claims(table: DataFrame) -> Iterator[Claim]:
     starts = table[table["epoch"].isin(table.groupby("labels")["epoch"].min().iloc[1:])]
     peaks = by_seed(starts, "train_mse", sampler="gpa") / by_seed(starts, "train_mse", sampler="random")
     yield above("New labels raise the training error more under GPA (ratio in each round's first epoch)", peaks, 1)
+
+
+def _ends_of_rounds(table: DataFrame) -> DataFrame:
+    return table[table["epoch"] == table.groupby("labels")["epoch"].transform("max")]
+
+
+def show_other_choices(table: DataFrame) -> Figure:
+    sheet, axes = plots.figure(1, 2, panel=(5.0, 4.0))
+    titles = {"mae": "Validation MAE (kcal/mol)", "mse": "Validation MSE (eV²)"}
+    for ax, (column, title) in zip(axes, titles.items(), strict=True):
+        plots.curves(ax, _ends_of_rounds(table), "labels", column, legend=ax is axes[0])
+        ax.set(yscale="log", xlabel="Labelled molecules", ylabel=title)
+        plots.fine_logarithmic(ax.yaxis)
+    return sheet
+
+
+def other_choices_claims(table: DataFrame) -> Iterator[Claim]:
+    last = where(table, epoch=table["epoch"].max())
+    for sampler in table["sampler"][table["sampler"] != "random"].unique():
+        for column in ("mae", "mse"):
+            gain = 100 * (1 - by_seed(last, column, sampler=sampler) / by_seed(last, column, sampler="random"))
+            yield above(f"{sampler} ends at a lower validation {column.upper()} than random (gain, %)", gain, 0, "none")

@@ -33,7 +33,7 @@ def reproduce(python, out, *names):
 def test_without_any_data_all_makes_the_rest_and_says_what_to_put_where(tmp_path, python, monkeypatch):
     monkeypatch.delenv("TFAL_DATA", raising=False)
     said, made = reproduce(python, tmp_path, "all")
-    skipped = NOT_BUNDLED | ON_TABLES | (set() if qm9.location() else {"fig-6.12"})
+    skipped = NOT_BUNDLED | ON_TABLES | (set() if qm9.location() else {"fig-6.12", "ablation-fig-6.12"})
     assert made == set(items.catalogue()) - skipped
     assert all(words in said for words in (*skipped, "2008_1.zip", "train-images-idx3-ubyte.gz", "TFAL_DATA"))
     assert python("-m", "tfal", "reproduce", "fig-6.8", f"--out={tmp_path}", check=False).returncode == 1

@@ -24,7 +24,7 @@ RIVALS = ("random", "bald", "batchbald")
 
 @dataclass(frozen=True)
 class Digits(Protocol):
-    """Panel (b). The other panels change some of its values."""
+    """The authors' protocol for MNIST. Each panel changes some of its values."""
 
     seeds: int = code(6, "runs, each with its own split and networks")
     dataset: str = poster("mnist", "the data", choices=DATASETS)
@@ -64,11 +64,27 @@ class Sequential(Digits):
 
 
 @dataclass(frozen=True)
+class Batches(Digits):
+    """Panel (b)."""
+
+    samplers: tuple[str, ...] = ours((*RIVALS, "balance", *report.OUR_SAMPLERS), "the authors' four, and two of ours")
+
+
+@dataclass(frozen=True)
 class Repeated(Digits):
-    """Panel (c)."""
+    """Repeated-MNIST."""
 
     repeats: int = poster(3)
     rounds: int = code(27, "as in the authors' logs")
+
+
+@dataclass(frozen=True)
+class RepeatedThrice(Repeated):
+    """Panel (c)."""
+
+    samplers: tuple[str, ...] = ours(
+        (*RIVALS, work.MARGINAL_BATCHBALD, "balance"), "the authors' four, with BatchBALD by both estimators"
+    )
 
 
 @dataclass(frozen=True)
@@ -237,8 +253,8 @@ def panel(
 MERGED = LETTERS | {"dataset": "emnist-part-merged"}
 ITEMS = [
     panel("a", "MNIST, one label at a time", Sequential(), DESKTOP | {"rounds": 80, "pool": 3000}),
-    panel("b", "MNIST, in batches", Digits(), DESKTOP),
-    panel("c", "Repeated-MNIST", Repeated(), REPEATED, claims=report.repeated_claims),
+    panel("b", "MNIST, in batches", Batches(), DESKTOP),
+    panel("c", "Repeated-MNIST", RepeatedThrice(), REPEATED, claims=report.repeated_claims),
     panel("d", "Fashion-MNIST", Fashion(), FASHION),
     panel("e", "F1 on balanced letters and digits", Balanced(), LETTERS | {"dataset": "emnist-part-balanced"}, "f1"),
     panel(
@@ -251,7 +267,13 @@ ITEMS = [
     panel("h", "F1 on imbalanced letters and digits", Merged(), MERGED, "f1"),
     panel("repeat-1", "MNIST with 1 noisy copy", RepeatedOnce(), REPEATED),
     panel("repeat-2", "MNIST with 2 noisy copies", RepeatedTwice(), REPEATED),
-    panel("repeat-3", "MNIST with 3 noisy copies (the run of panel c)", Repeated(), REPEATED, claims=lambda table: ()),
+    panel(
+        "repeat-3",
+        "MNIST with 3 noisy copies (the run of panel c)",
+        RepeatedThrice(),
+        REPEATED,
+        claims=lambda table: (),
+    ),
     panel(
         "large-batch", "Exact and power-sampled large batches", LargeBatch(), DESKTOP, claims=report.large_batch_claims
     ),

@@ -61,8 +61,8 @@ POSTER_CONCLUSIONS = [
         "90% accuracy with 60 labels fewer than BatchBALD",
         _THREE_LEADS,
         _leads("c", *_ALL_RIVALS),
-        "An unbiased BatchBALD is level with BALanCe, and the authors' estimator of it is biased. Our smaller network "
-        "also costs BALanCe accuracy (balance-reductions)",
+        "An unbiased BatchBALD is level with BALanCe. With the authors' biased estimator it falls behind in two of "
+        "three seeds. Our smaller network also costs BALanCe accuracy (balance-reductions)",
     ),
     Conclusion(
         "7 (d)",

@@ -84,7 +84,8 @@ def test_what_rests_on_a_stand_in_data_set_is_not_run():
 
 def test_a_panel_marks_our_samplers_and_judges_the_authors_estimator():
     record = RunRecord.read(items.catalogue()["balance-c"])
-    table = record.table.replace({"sampler": {"bald": "marginal_batchbald", "random": "margin"}})
+    table = record.table[record.table["sampler"] != "marginal_batchbald"]
+    table = table.replace({"sampler": {"bald": "marginal_batchbald", "random": "margin"}})
     found = {"panel": list(record.item.claims(table))}
     assert named_claim(found, "panel: BALanCe leads margin (").published == "none"
     assert named_claim(found, "panel: The authors' estimator costs").mean > 0.03

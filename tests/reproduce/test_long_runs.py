@@ -65,7 +65,8 @@ def test_a_round_without_far_pairs_is_recorded_whatever_the_warning_says(far, tm
 
     monkeypatch.setattr(samplers, "balance", balance)
     small = {"rounds": 1, "pool": 60, "validation": 30, "reference": 30, "test": 99, "channels": "4,4", "examples": 64}
-    assert list(results("balance-b", tmp_path, **small)[0]["no_far_pair"]) == [0, 0 if far else 1]
+    table = results("balance-b", tmp_path, samplers="balance", **small)[0]
+    assert list(table["no_far_pair"]) == [0, 0 if far else 1]
 
 
 def test_bald_bisects_the_hypotheses_and_balance_stops_within_sigma(tmp_path):

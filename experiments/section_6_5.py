@@ -30,7 +30,7 @@ SAMPLERS = ("random", "variance", "gpa", "bait", "lcmd", f"gpa{LAST_LAYER}")
 class Molecules(Protocol):
     """The "author's code" is SchNetPack 0.3, whose defaults the thesis uses."""
 
-    seeds: int = ours(2, "runs, each with its own split and network; the thesis has one")
+    seeds: int = ours(3, "runs, each with its own split and network; the thesis has one")
     labels: int = thesis(1000, "initial molecules", least=2)
     per_round: int = thesis(1000, "molecules added in each round")
     rounds: int = thesis(6, "active learning rounds")
@@ -180,7 +180,6 @@ def plan(p: Molecules, seed: int) -> Iterator[Unit]:
 
 
 DESKTOP = {
-    "seeds": 3,
     "features": 64,
     "epochs": 100,
     "minibatch": 32,

@@ -120,9 +120,9 @@ CONCLUSIONS = [
         "15% lower",
         "A gain of {}%",
         ["fig-6.12: GPA's gain in validation MAE"],
-        "Not found. Ruled out: a smaller network or faster training, as this is the thesis's protocol and reaches its "
-        "error. GPA is behind in both seeds, and neither LCMD nor last-layer features find the gain "
-        "(ablation-fig-6.12). Not ruled out: chance in the thesis's one run, and where its dropout lies",
+        "Not found with the thesis's own protocol, but three seeds do not rule it out: GPA is 4% behind in two and 8% "
+        "ahead in the third. Neither LCMD nor last-layer features find the gain (ablation-fig-6.12). Possible causes "
+        "are chance in the thesis's one run, and where its dropout lies",
     ),
     Conclusion(
         "6.6.2",

@@ -10,6 +10,7 @@ from tfal import ActiveLearner
 from tfal._tensorflow import tf
 from tfal.models import Ensemble, KerasModel
 from tfal.models._keras import keras as tf_keras
+from tfal.models.keras_adapter import _PROBE_ROWS
 
 pytestmark = pytest.mark.parametrize("keras", [keras_3, tf_keras], ids=["Keras 3", "tf-keras"])
 
@@ -151,3 +152,11 @@ def test_a_layer_that_cannot_be_held_still_is_refused_and_one_that_obeys_trainin
     with pytest.raises(ValueError, match="one row different outputs"):
         told(KerasModel(ending(keras.layers.Lambda(function), kernel_initializer="zeros"))).ask(1)
     assert_functions(ending(Obedient()))
+
+
+def test_a_layer_that_mixes_rows_is_refused_when_the_first_row_is_an_average_one(keras):
+    x = np.repeat([[0], [1], [-1]], 4, axis=1).astype(np.float32)
+    x = np.concatenate([x[:1], np.tile(x[1:], (_PROBE_ROWS // 2 - 1, 1)), x[:1]])
+    centred = keras.layers.Lambda(lambda rows: rows - tf.reduce_mean(rows, 0))
+    with pytest.raises(ValueError, match="one row different outputs"):
+        KerasModel(network(keras, centred, keras.layers.Dense(1, kernel_initializer="ones"))).adapt(x)

@@ -73,7 +73,7 @@ class KerasModel:
     def adapt(self, x: Any) -> None:
         """Build the model, so that it can take a saved state, and check it on a few rows of ``x``."""
         rows = _dense(take(x, np.linspace(0, row_count(x) - 1, _PROBE_ROWS).astype(np.intp)))
-        twice, among_others = np.concatenate([rows, rows]), np.concatenate([rows, rows[[0] * _PROBE_ROWS]])
+        twice = np.concatenate([rows, rows])
         with keras_layers.inference(self.model):
             try:
                 self.model(tf.constant(twice), training=False)
@@ -85,10 +85,14 @@ class KerasModel:
                 ) from error
             with keras_layers.one_function(self.model, (0, 0)) as used:
                 first, second = np.split(self._output(tf.constant(twice)), 2)
-            with keras_layers.one_function(self.model, (0, 0)):
-                third = self._output(tf.constant(among_others))[:_PROBE_ROWS]
+            repeats = [second]
+            # Copies of one row can shift the batch's mean too little to show that a layer mixes rows, so try three.
+            for other in range(3):
+                among_others = np.concatenate([rows, rows[[other] * _PROBE_ROWS]])
+                with keras_layers.one_function(self.model, (0, 0)):
+                    repeats.append(self._output(tf.constant(among_others))[:_PROBE_ROWS])
         # A missing input gives NaN, for which the comparison is false: the samplers name that row.
-        if (np.abs([second, third] - first) > _ROUNDING * np.abs(np.nan_to_num(first)).max()).any():
+        if (np.abs(np.array(repeats) - first) > _ROUNDING * np.abs(np.nan_to_num(first)).max()).any():
             raise ValueError(
                 "the network gives one row different outputs within a draw, so its draws would not be functions: "
                 "a custom or Lambda layer is random, or mixes rows, outside training. Use Keras's own Dropout and "

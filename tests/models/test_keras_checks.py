@@ -160,3 +160,10 @@ def test_a_layer_that_mixes_rows_is_refused_when_the_first_row_is_an_average_one
     centred = keras.layers.Lambda(lambda rows: rows - tf.reduce_mean(rows, 0))
     with pytest.raises(ValueError, match="one row different outputs"):
         KerasModel(network(keras, centred, keras.layers.Dense(1, kernel_initializer="ones"))).adapt(x)
+
+
+def test_a_layer_that_mixes_rows_is_refused_in_a_tiny_pool(keras):
+    x = np.repeat([[0], [1], [-3]], 4, axis=1).astype(np.float32)  # The first row is the mean of the probed rows.
+    centred = keras.layers.Lambda(lambda rows: rows - tf.reduce_mean(rows, 0))
+    with pytest.raises(ValueError, match="one row different outputs"):
+        KerasModel(network(keras, centred, keras.layers.Dense(1, kernel_initializer="ones"))).adapt(x)

@@ -87,7 +87,7 @@ class KerasModel:
                 first, second = np.split(self._output(tf.constant(twice)), 2)
             repeats = [second]
             # Copies of one row can shift the batch's mean too little to show that a layer mixes rows, so try three.
-            for other in range(3):
+            for other in (0, _PROBE_ROWS // 2, -1):
                 among_others = np.concatenate([rows, rows[[other] * _PROBE_ROWS]])
                 with keras_layers.one_function(self.model, (0, 0)):
                     repeats.append(self._output(tf.constant(among_others))[:_PROBE_ROWS])

@@ -43,6 +43,16 @@ class Reductions(balance.Repeated):
     restored: tuple[str, ...] = ours(tuple(PARTS), "the part that each variant restores", choices=tuple(PARTS))
 
 
+@dataclass(frozen=True)
+class Unreduced(balance.Repeated):
+    """The first rounds of panel (c), with the authors' whole protocol."""
+
+    seeds: int = ours(3)
+    rounds: int = ours(8, "rounds, up to 100 labels")
+    samplers: tuple[str, ...] = ours(("random", "balance"))
+    checkpoint: int = ours(2)
+
+
 def plan_reductions(p: Reductions, seed: int) -> Iterator[Unit]:
     authors = balance.Repeated()
     for part in p.restored:
@@ -63,6 +73,18 @@ ITEMS = [
         report.reduction_claims,
         "B = {per_round}. The reduced protocol has {channels} channels, up to {epochs} epochs of {examples} images, "
         "K = {pairs} and {pool} distinct images. {spread}",
+    ),
+    Item(
+        "balance-unreduced",
+        "balance",
+        "Repeated-MNIST up to 100 labels, with the authors' whole protocol",
+        Unreduced(),
+        balance.QUICK,
+        balance.plan,
+        report.show_unreduced,
+        report.unreduced_claims,
+        f"{balance.CURVES} Diamonds: the authors' logged trials.",
+        desktop=balance.REPEATED,
     ),
 ]
 

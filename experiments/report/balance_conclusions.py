@@ -62,7 +62,8 @@ POSTER_CONCLUSIONS = [
         _THREE_LEADS,
         _leads("c", *_ALL_RIVALS),
         "An unbiased BatchBALD is level with BALanCe. With the authors' biased estimator it falls behind in two of "
-        "three seeds. Our smaller network also costs BALanCe accuracy (balance-reductions)",
+        "three seeds. With the authors' whole protocol, BALanCe comes within two points of their logs at 80 and 100 "
+        "labels (balance-unreduced)",
     ),
     Conclusion(
         "7 (d)",

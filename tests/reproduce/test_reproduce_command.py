@@ -3,13 +3,16 @@
 import contextlib
 import json
 import os
+import queue
 import re
 import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 import warnings
+from concurrent.futures import CancelledError
 from dataclasses import replace
 from pathlib import Path
 
@@ -178,6 +181,24 @@ def test_a_cluster_without_a_shared_disk_survives_a_killed_worker_and_names_a_lo
     assert not list(elsewhere.rglob("*.npz"))
     assert "repeat the command to continue" in said
     assert "Traceback" not in said
+
+
+def test_the_thread_that_waits_for_a_cluster_ends_with_the_pool():
+    """A thread that outlives the pool can wait for its closed client forever, and keep the command from exiting."""
+    distributed = pytest.importorskip("distributed", reason="needs the dask extra")
+    data = items.catalogue()["fig-6.9"].at("quick", {}).units[0].data
+    threads = queue.Queue()
+    with (
+        distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as empty,
+        contextlib.closing(cluster.ClusterPool(empty.scheduler_address, "cpu")) as pool,
+    ):
+        result = pool.submit(print, data, 0, None)
+        result.add_done_callback(lambda _: threads.put(threading.current_thread()))
+        pool._client.cancel([distributed.Future(key, pool._client) for key in list(pool._client.futures)])
+        waiting = threads.get(timeout=600)
+    waiting.join(timeout=60)
+    assert not waiting.is_alive()
+    assert isinstance(result.exception(), CancelledError)
 
 
 def test_a_worker_keeps_the_files_that_it_is_sent_and_reads_no_data_set(tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """Units on a Dask cluster. Its machines share no disk with the command, so data and results travel with the tasks."""
 
+import asyncio
 import contextlib
 import functools
 import logging
@@ -32,7 +33,7 @@ class ClusterPool:
         for name in ("distributed.batched", "distributed.client"):  # They log a lost connection with tracebacks.
             logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
-            self._client = Client(address, set_as_default=False)
+            self._client: Any = Client(address, set_as_default=False)
         except OSError:
             raise ValueError(f"no Dask scheduler answers at {address}") from None
         self._address, self._device = address, device
@@ -48,10 +49,9 @@ class ClusterPool:
     def submit(self, function: Callable[..., Result], data: Problem, seed: int, start: Result | None) -> Future[Result]:
         result = Future[Result]()
         try:
-            task = functools.partial(_execute, self._device, function, data, seed, start)
-            self._client.submit(task, self._data_set(data), pure=False).add_done_callback(
-                functools.partial(self._hand_over, result)
-            )
+            unit = functools.partial(_execute, self._device, function, data, seed, start)
+            task = self._client.submit(unit, self._data_set(data), pure=False)
+            asyncio.run_coroutine_threadsafe(self._hand_over(result, task), self._client.loop.asyncio_loop)
         except Exception as error:
             result.set_exception(self._explained(error))
         return result
@@ -68,9 +68,13 @@ class ClusterPool:
                 self._sent[key] = self._client.submit(functools.partial(tuple, contents), key=f"data-{uuid.uuid4()}")
         return self._sent[key]
 
-    def _hand_over(self, result: Future[Result], task: Any) -> None:
+    async def _hand_over(self, result: Future[Result], task: Any) -> None:
+        """Wait for the task in the client's own event loop, so that closing the client ends the wait.
+
+        Dask's callbacks run in a thread that would wait for a closed client forever, and keep Python from exiting.
+        """
         try:
-            result.set_result(task.result())
+            result.set_result(await task)
         except BaseException as error:
             result.set_exception(self._explained(error))
         task.release()

@@ -16,9 +16,9 @@ import numpy as np
 import scipy.special
 
 from tfal import samplers
-from tfal._tensorflow import tf
+from tfal._internal.sampler_table import SAMPLERS, Input
+from tfal._internal.tensorflow import tf
 from tfal.reproduce.text import aligned
-from tfal.sampler_table import SAMPLERS, Input
 
 DRAWS, LABELS, CLASSES = 100, 200, 10
 SMALLER_POOL = {"batch_gpa": 20, "fast_gpa": 20, "fast_batch_gpa": 20, "balance": 10, "batchbald": 100}

@@ -4,10 +4,11 @@ import harness
 import numpy as np
 import scipy.optimize
 
-from tfal._tensorflow import tf
+from tfal._internal.tensorflow import tf
 from tfal.datasets import satellite
-from tfal.models import ValueNet, lbfgs
+from tfal.models import ValueNet
 from tfal.models._keras import tfp
+from tfal.models.value import lbfgs
 
 ITERATIONS = 1000
 LABELS = (64, 608)  # The thesis's first and last training, the second padded as the model pads it.

@@ -6,11 +6,12 @@ from collections.abc import Callable
 import harness
 import numpy as np
 
-from tfal._tensorflow import tf
+from tfal._internal.tensorflow import tf
 from tfal.datasets import qm9
-from tfal.models import SchNet, molecules
+from tfal.models import SchNet
 from tfal.models._keras import keras
-from tfal.models.schnet_layers import SchNetwork
+from tfal.models.schnet import molecules
+from tfal.models.schnet.layers import SchNetwork
 
 MOLECULES = 1000
 CASES = {"thesis": (128, 100), "desktop": (64, 32)}

@@ -26,7 +26,7 @@ from sklearn.datasets import load_diabetes
 from tqdm import tqdm
 
 from tfal import defaults, simulation
-from tfal._files import bundled
+from tfal._internal.files import bundled
 from tfal.tables.advice import MIN_LABELS, first_batch, modelled_batch
 from tfal.tables.estimates import DEVIATIONS
 from tfal.tables.problem import Problem, read_problem

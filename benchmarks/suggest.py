@@ -20,7 +20,7 @@ import harness
 import numpy as np
 import pandas as pd
 
-from tfal._files import bundled
+from tfal._internal.files import bundled
 from tfal.tables.formats import MAX_BYTES, MAX_ROWS
 
 TARGET = "MedHouseVal"

@@ -3,11 +3,11 @@
 import harness
 import numpy as np
 
-from tfal._tensorflow import tf
+from tfal._internal.tensorflow import tf
 from tfal.datasets import housing
 from tfal.models import BNN
 from tfal.models._keras import keras
-from tfal.models.compiled_training import GRADIENT_NORM_LIMIT
+from tfal.models.dense.training import GRADIENT_NORM_LIMIT
 
 LABELS, BATCH = 1024, 16
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
-from tfal import rules
+from tfal._internal import rules
 from tfal.cli import script
 from tfal.datasets.images import CLASSES
 from tfal.experiments import balance_work as work

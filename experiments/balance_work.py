@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 import tfal
-from tfal import rules, simulation
+from tfal import simulation
+from tfal._internal import rules
+from tfal._internal.sampler_table import SAMPLERS, Input
 from tfal.datasets import image_files, images
 from tfal.experiments.checkpoints import checkpoint, resumed_learner
 from tfal.experiments.learners import Epochs, ModelRecipe, PoolRows, SamplerChoice, initial_learner
 from tfal.reproduce.units import Result, Rows, Values
-from tfal.sampler_table import SAMPLERS, Input
 
 MARGINAL_BATCHBALD = "marginal_batchbald"
 """BatchBALD with the estimator of BALanCe's authors. It is biased, so it is no sampler of tfal's."""

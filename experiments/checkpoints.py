@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from tfal import ActiveLearner
+from tfal._internal.rules import Sampler
 from tfal.reproduce.units import Result, Row, Rows
-from tfal.rules import Sampler
 
 
 def checkpoint(learner: ActiveLearner, start: Result | None, new_rows: list[Row]) -> Result:

@@ -191,7 +191,7 @@ def learning_curve(
     """The errors on the held-out rows at some of the numbers of labels."""
     import pandas as pd
 
-    from tfal.encoding import Encoding
+    from tfal.models.inputs.encoding import Encoding
 
     x, x_validation = pd.DataFrame(rows.x), pd.DataFrame(rows.x_validation)
     classes = int(max(rows.y.max(), rows.y_validation.max())) + 1 if rows.y.dtype.kind == "i" else None

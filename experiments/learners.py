@@ -14,10 +14,10 @@ import numpy as np
 
 import tfal
 from tfal import ActiveLearner, simulation
+from tfal._internal.sampler_table import SAMPLERS
 from tfal.datasets import airline, housing, tabular, toy
 from tfal.datasets.split import Array, Split
 from tfal.reproduce.units import Problem, Result, Row, Rows, Unit, Values
-from tfal.sampler_table import SAMPLERS
 
 DRAWS = ("joint", "independent")
 APRIL = "Validates on April, not the thesis's May, and trains on January to March."

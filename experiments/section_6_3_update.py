@@ -45,7 +45,7 @@ def update_drift(
     every: int,
 ) -> Result:
     """Algorithm 4 with ``update_noise`` in line 13, against equation 5.10 computed afresh for its picks."""
-    from tfal._tensorflow import tf
+    from tfal._internal.tensorflow import tf
     from tfal.samplers import dense
 
     pool, labelled = pool_and_labelled(training.model.build(seed, start), rows, n_draws, seed)

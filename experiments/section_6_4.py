@@ -8,7 +8,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from tfal import rules, simulation
+from tfal import simulation
+from tfal._internal import rules
 from tfal.cli import script
 from tfal.experiments import learners
 from tfal.experiments.learners import DRAWS, Epochs, ErrorTrace, ModelRecipe, SamplerChoice, TableRows, Training

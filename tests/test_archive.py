@@ -6,7 +6,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from tfal import ActiveLearner, _archive
+from tfal import ActiveLearner
+from tfal._internal import archive
 from tfal.reproduce.store import Store
 from tfal.reproduce.units import Result
 
@@ -33,24 +34,24 @@ def flipped(path):
 
 @EITHER
 def test_a_file_comes_back_whole_and_numpy_reads_it(compress, tmp_path):
-    _archive.write(tmp_path / "file", HEADER, ARRAYS, compress=compress)
-    np.testing.assert_equal(_archive.read(tmp_path / "file"), (HEADER, ARRAYS))
-    with np.load(tmp_path / "file") as archive:
-        np.testing.assert_equal({name: archive[name] for name in ARRAYS}, ARRAYS)
+    archive.write(tmp_path / "file", HEADER, ARRAYS, compress=compress)
+    np.testing.assert_equal(archive.read(tmp_path / "file"), (HEADER, ARRAYS))
+    with np.load(tmp_path / "file") as npz:
+        np.testing.assert_equal({name: npz[name] for name in ARRAYS}, ARRAYS)
 
 
 @EITHER
 def test_a_flipped_bit_or_another_length_is_detected(compress, tmp_path):
     path = tmp_path / "file"
-    _archive.write(path, HEADER, ARRAYS, compress=compress)
+    archive.write(path, HEADER, ARRAYS, compress=compress)
     for _ in flipped(path):
-        with pytest.raises(_archive.DamagedArchive, match="file is damaged"):
-            _archive.read(path)
+        with pytest.raises(archive.DamagedArchive, match="file is damaged"):
+            archive.read(path)
     whole = path.read_bytes()
     for content in [whole + b"\0", *(whole[:size] for size in range(0, len(whole), 3))]:
         path.write_bytes(content)
-        with pytest.raises(_archive.DamagedArchive):
-            _archive.read(path)
+        with pytest.raises(archive.DamagedArchive):
+            archive.read(path)
 
 
 @pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
@@ -60,26 +61,26 @@ def test_no_flipped_bit_changes_what_a_file_without_a_checksum_gives(save, tmp_p
     save(path, header=np.frombuffer(json.dumps(HEADER).encode(), np.uint8), **arrays)
     for _ in flipped(path):
         try:
-            found = _archive.read(path)
-        except _archive.DamagedArchive:
+            found = archive.read(path)
+        except archive.DamagedArchive:
             continue
         np.testing.assert_equal(found, (HEADER, arrays))
 
 
 @pytest.mark.parametrize("name", ["learner-1.tfal", "network-6e47e75f0116440bde71be24.npz"])
 def test_files_of_version_1_open_whole(name):
-    header, arrays = _archive.read(FORMATS / name)
-    with np.load(FORMATS / name) as archive:
-        np.testing.assert_equal(arrays, {key: archive[key] for key in archive if key != "header"})
+    header, arrays = archive.read(FORMATS / name)
+    with np.load(FORMATS / name) as npz:
+        np.testing.assert_equal(arrays, {key: npz[key] for key in npz if key != "header"})
     assert header["version"] == 1
 
 
 def test_a_missing_file_is_not_damage_and_a_refused_write_leaves_nothing(tmp_path):
     with pytest.raises(FileNotFoundError):
-        _archive.read(tmp_path / "file")
+        archive.read(tmp_path / "file")
     for arrays, cause in [({"x": np.array([None])}, "Python objects"), ({"header": np.ones(1)}, "named 'header'")]:
         with pytest.raises(ValueError, match=cause):
-            _archive.write(tmp_path / "file", HEADER, arrays)
+            archive.write(tmp_path / "file", HEADER, arrays)
     assert not list(tmp_path.iterdir())
 
 

@@ -10,7 +10,7 @@ import zipfile
 import numpy as np
 import pytest
 
-from tfal._files import bundled
+from tfal._internal.files import bundled
 from tfal.cli import main
 from tfal.datasets import airline, downloads, housing, tabular
 

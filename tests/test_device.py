@@ -6,12 +6,13 @@ import sys
 import numpy as np
 import pytest
 
-from tfal import _device, samplers
-from tfal._tensorflow import tf
+from tfal import samplers
+from tfal._internal import device
+from tfal._internal.tensorflow import tf
 
 TRAINING = """
 import numpy as np, tfal
-from tfal._tensorflow import tf
+from tfal._internal.tensorflow import tf
 
 cpu = tf.config.list_physical_devices("CPU")[0]
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
@@ -36,9 +37,9 @@ def test_float32_products_are_not_shortened():
 
 
 def test_the_dense_forms_check_the_cards_memory(monkeypatch):
-    assert _device._memory_limit(_device.current()) > 0
-    monkeypatch.setattr(_device, "on_cpu", lambda: False)
-    monkeypatch.setattr(_device, "_memory_limit", lambda name: 5 * 10**6)
+    assert device._memory_limit(device.current()) > 0
+    monkeypatch.setattr(device, "on_cpu", lambda: False)
+    monkeypatch.setattr(device, "_memory_limit", lambda name: 5 * 10**6)
     monkeypatch.setattr(tf.config.experimental, "get_memory_info", lambda name: {"current": 2 * 10**6})
     pool = np.random.default_rng(0).normal(size=(5, 400))
     assert len(samplers.fast_gpa(pool[:, :300], 1)) == 1
@@ -48,8 +49,8 @@ def test_the_dense_forms_check_the_cards_memory(monkeypatch):
 
 @pytest.mark.filterwarnings("error")
 def test_a_gpu_that_tensorflow_cannot_use_brings_a_warning(tmp_path, monkeypatch):
-    check = _device._warn_of_unusable_gpu.__wrapped__
-    monkeypatch.setattr(_device, "_DEVICE_FILES", tmp_path)
+    check = device._warn_of_unusable_gpu.__wrapped__
+    monkeypatch.setattr(device, "_DEVICE_FILES", tmp_path)
     monkeypatch.setattr(tf.config, "list_physical_devices", lambda kind: [])
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     check()

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tfal import ActiveLearner, _draws, rules, samplers, simulation
+from tfal import ActiveLearner, samplers, simulation
+from tfal._internal import draws, rules
+from tfal._internal.sampler_table import SAMPLERS
 from tfal.models import BNN, DropoutClassifier, DropoutNet
-from tfal.sampler_table import SAMPLERS
 
 
 class Recorder:
@@ -152,7 +153,7 @@ def test_picks_depend_on_neither_units_nor_the_kind_of_table(sampler, outputs, x
 @pytest.mark.parametrize("kernel", ["sampled", "exact", "gradient"])
 def test_a_large_pool_is_drawn_in_blocks_with_progress(kernel, xy, monkeypatch, capsys):
     expected = trained(*xy, "gpa", sampler_options={"kernel": kernel}).ask(6)
-    monkeypatch.setattr(_draws, "_BLOCK_ROWS", 7)
+    monkeypatch.setattr(draws, "_BLOCK_ROWS", 7)
     found = trained(*xy, "gpa", sampler_options={"kernel": kernel, "progress": True}).ask(6)
     assert list(found.indices) == list(expected.indices)
     assert "selecting: 100%" in capsys.readouterr().err

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 import scipy.special
 
-from tfal import ActiveLearner, _draws, _memory, rules, samplers
+from tfal import ActiveLearner, samplers
+from tfal._internal import draws, memory, rules
 from tfal.models import DropoutNet, ImageClassifier, padding
 
 pytestmark = pytest.mark.filterwarnings("ignore:no pair")
@@ -42,10 +43,10 @@ def picks(task, sampler, n=3):
 def leave_no_memory(monkeypatch, task="classification", rows=750):
     """A part is then so many rows."""
     row_bytes = 160 if task == "regression" else 3200
-    monkeypatch.setattr(_memory, "free_bytes", lambda: 0)
+    monkeypatch.setattr(memory, "free_bytes", lambda: 0)
     monkeypatch.setattr(rules, "_PART_BYTES", rows * row_bytes)
     monkeypatch.setattr(rules, "_REFERENCE_ROWS", 100)
-    monkeypatch.setattr(_draws, "_BLOCK_BYTES", 100 * row_bytes)
+    monkeypatch.setattr(draws, "_BLOCK_BYTES", 100 * row_bytes)
 
 
 @pytest.mark.parametrize(
@@ -96,33 +97,35 @@ def test_a_dense_form_without_memory_is_refused_before_training(monkeypatch):
         picks("regression", "fast_gpa")
 
 
-@pytest.mark.skipif(not _memory._OWN_GROUPS.exists(), reason="needs Linux")
+@pytest.mark.skipif(not memory._OWN_GROUPS.exists(), reason="needs Linux")
 @pytest.mark.parametrize(
     ("line", "file"), [("0::/job/step", "job/memory.max"), ("4:memory:/docker/a", "memory/memory.limit_in_bytes")]
 )
 def test_a_containers_limit_bounds_the_free_memory(line, file, tmp_path, monkeypatch):
     (tmp_path / "own").write_text(f"1:cpu:/\n{line}\n")
     (tmp_path / file).parent.mkdir()
-    monkeypatch.setattr(_memory, "_OWN_GROUPS", tmp_path / "own")
-    monkeypatch.setattr(_memory, "_GROUPS", tmp_path)
+    monkeypatch.setattr(memory, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(memory, "_GROUPS", tmp_path)
     (tmp_path / file).write_text("max\n")
-    assert _memory.free_bytes() > 0
+    assert memory.free_bytes() > 0
     (tmp_path / file).write_text("1000\n")
-    assert _memory.free_bytes() == 0
+    assert memory.free_bytes() == 0
 
 
-@pytest.mark.skipif(not _memory._OWN_GROUPS.exists(), reason="needs Linux")
+@pytest.mark.skipif(not memory._OWN_GROUPS.exists(), reason="needs Linux")
 @pytest.mark.parametrize("kind", ["RLIMIT_AS", "RLIMIT_DATA"])
 def test_a_ulimit_bounds_the_free_memory(kind, python):
     limit = f"import resource; resource.setrlimit(resource.{kind}, (10**9, 10**9))"
-    assert 0 < int(python("-c", f"from tfal import _memory; {limit}; print(_memory.free_bytes())").stdout) < 10**9
+    assert (
+        0 < int(python("-c", f"from tfal._internal import memory; {limit}; print(memory.free_bytes())").stdout) < 10**9
+    )
 
 
 THREADS = """
 import resource, threading, psutil
-from tfal import _memory
+from tfal._internal import memory
 resource.setrlimit(resource.RLIMIT_AS, (8 * 10**9, 8 * 10**9))
-_memory.spare_address_space()
+memory.spare_address_space()
 threading.stack_size(2**18)
 before, all_started = psutil.Process().memory_info().vms, threading.Barrier(13)
 for _ in range(12):
@@ -132,7 +135,7 @@ all_started.wait()
 """
 
 
-@pytest.mark.skipif(not _memory._OWN_GROUPS.exists(), reason="needs Linux")
+@pytest.mark.skipif(not memory._OWN_GROUPS.exists(), reason="needs Linux")
 def test_under_a_ulimit_threads_do_not_each_reserve_a_heap(python):
     assert int(python("-c", THREADS).stdout) < 2e8
 

@@ -9,10 +9,10 @@ from pkgutil import resolve_name
 import pytest
 
 import tfal
-from tfal._files import bundled
+from tfal._internal.files import bundled
+from tfal._internal.sampler_table import SAMPLERS
 from tfal.cli import main
 from tfal.reproduce import items
-from tfal.sampler_table import SAMPLERS
 
 RELEASED = json.loads((Path(__file__).parent / "formats/interface-0.1.0.json").read_text(encoding="utf-8"))
 VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)

@@ -8,7 +8,7 @@ from scipy.integrate import simpson, solve_ivp
 from scipy.spatial.transform import Rotation
 from scipy.stats import qmc
 
-from tfal._files import bundled
+from tfal._internal.files import bundled
 from tfal.datasets import downloads, satellite
 from tfal.datasets.satellite import dynamics, solver, states
 

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tfal import ActiveLearner, samplers, saving, simulation
+from tfal import ActiveLearner, samplers, simulation
+from tfal._internal import saving
 from tfal.models import BNN
 
 FORMATS = Path(__file__).parent / "formats"
@@ -46,7 +47,7 @@ def test_a_fresh_process_goes_on_as_the_unbroken_run_does(xy, tmp_path, python):
 
 KILLED = """
 import os, signal, sys, numpy as np
-from tfal import saving
+from tfal._internal import saving
 def killed(file, array, **options):
     file.write(b"half a file")
     file.flush()

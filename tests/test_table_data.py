@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tfal._files import bundled
+from tfal._internal.files import bundled
 from tfal.cli import main
 from tfal.datasets import downloads, table_formats, tables
 from tfal.datasets.table_origins import GROUPS

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tfal import datasets, defaults, models, samplers
+    from tfal.campaign.space import Space
     from tfal.learner import ActiveLearner
-    from tfal.space import Space
 
 __version__ = "0.2.0"
 __all__ = ["ActiveLearner", "Space", "datasets", "defaults", "models", "samplers"]
@@ -20,7 +20,7 @@ def __getattr__(name: str) -> Any:
     if name == "ActiveLearner":
         return importlib.import_module("tfal.learner").ActiveLearner
     if name == "Space":
-        return importlib.import_module("tfal.space").Space
+        return importlib.import_module("tfal.campaign.space").Space
     if name in __all__:
         return importlib.import_module(f"tfal.{name}")
     raise AttributeError(f"module 'tfal' has no attribute {name!r}")

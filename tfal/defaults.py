@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import tfal
-from tfal._checks import checked_task
+from tfal._internal.checks import checked_task
 
 
 def model(

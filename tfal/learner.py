@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tfal import defaults, saving
-from tfal._checks import finite_array, whole_number
-from tfal._rows import column_names, is_sparse, joined, positions, row_count, take
-from tfal.rules import DATA_OPTIONS, Rule, Sampler
-from tfal.sampler_table import SAMPLERS
+from tfal import defaults
+from tfal._internal import saving
+from tfal._internal.checks import finite_array, whole_number
+from tfal._internal.rows import column_names, is_sparse, joined, positions, row_count, take
+from tfal._internal.rules import DATA_OPTIONS, Rule, Sampler
+from tfal._internal.sampler_table import SAMPLERS
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
@@ -182,6 +183,13 @@ class ActiveLearner:
         self.x_pool, self._pending = pool, np.pad(self._pending, (0, row_count(pool) - size))
         return np.arange(size, len(self._pending))
 
+    def reserve(self, rows: Any) -> None:
+        """Make unlabelled rows pending without asking for them, such as runs that are already under way."""
+        rows = positions("rows", rows, row_count(self.x_pool))
+        if (known := np.intersect1d(rows, self._rows)).size:
+            raise ValueError(f"row {known[0]} already has a label")
+        self._pending[rows] = True
+
     def release(self, rows: Any) -> None:
         """Return pending rows, whose labels will not come, to the pool. They may be offered again."""
         rows = positions("rows", rows, row_count(self.x_pool))
@@ -301,7 +309,7 @@ def _as_model(model: Any, seed: int) -> "Model":
     if not (missing := [name for name in ("fit", "draws", "task") if not hasattr(model, name)]):
         return model
     if hasattr(model, "get_params") and not hasattr(model, "draws"):
-        from tfal.models.sklearn_adapter import wrapped
+        from tfal.models.adapters.sklearn_models import wrapped
 
         return wrapped(model, seed)
     raise ValueError(

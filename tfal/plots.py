@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tfal._files import atomic
-from tfal.sampler_table import SAMPLERS
+from tfal._internal.files import atomic
+from tfal._internal.sampler_table import SAMPLERS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

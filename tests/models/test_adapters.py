@@ -12,7 +12,7 @@ from sklearn.ensemble import (
 from sklearn.linear_model import LinearRegression
 
 from tfal import ActiveLearner
-from tfal._tensorflow import tf
+from tfal._internal.tensorflow import tf
 from tfal.models import BNN, Ensemble, KerasModel
 from tfal.models._keras import keras as tf_keras
 from tfal.models._keras import tfp

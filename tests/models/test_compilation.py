@@ -3,8 +3,10 @@ import json
 import numpy as np
 import pytest
 
-from tfal._tensorflow import tf
-from tfal.models import BNN, NCP, DropoutClassifier, DropoutNet, bnn, dense
+from tfal._internal.tensorflow import tf
+from tfal.models import BNN, NCP, DropoutClassifier, DropoutNet
+from tfal.models.dense import bnn
+from tfal.models.dense import model as dense
 
 GROWING = """
 import json, pathlib, sys

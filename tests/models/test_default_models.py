@@ -5,8 +5,8 @@ import scipy.optimize
 
 import tfal
 from tfal import ActiveLearner, defaults, models
-from tfal.encoding import Encoding
-from tfal.models import blend
+from tfal.models.blend import regressor as blend
+from tfal.models.inputs.encoding import Encoding
 
 RNG = np.random.default_rng(0)
 TABLE = pd.DataFrame({"t": RNG.uniform(20, 140, 300), "dose": 10 ** RNG.uniform(-2, 2, 300)})

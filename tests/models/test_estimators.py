@@ -24,9 +24,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 from sklearn.svm import SVC
 
-from tfal import ActiveLearner, rules, samplers
-from tfal.models import Committee, DropoutNet, Ensemble, sklearn_adapter
-from tfal.sampler_table import SAMPLERS
+from tfal import ActiveLearner, samplers
+from tfal._internal import rules
+from tfal._internal.sampler_table import SAMPLERS
+from tfal.models import Committee, DropoutNet, Ensemble
+from tfal.models.adapters import sklearn_models
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*tell all far pairs apart", "ignore:no pair of draws")
 
@@ -120,7 +122,7 @@ def test_a_committees_members_all_know_a_rare_class_and_get_their_rows_weights()
 @pytest.mark.parametrize("anchors", [120, 5])
 @pytest.mark.parametrize("outputs", [1, 2])
 def test_a_gaussian_process_is_drawn_from_its_posterior(anchors, outputs, monkeypatch):
-    monkeypatch.setattr(sklearn_adapter, "_ANCHORS", anchors)
+    monkeypatch.setattr(sklearn_models, "_ANCHORS", anchors)
     process = GaussianProcessRegressor(RBF(1.5) + WhiteKernel(0.2), alpha=0.1, optimizer=None, normalize_y=True)
     y = 50 * Y if outputs == 1 else np.c_[50 * Y, X[:, 2]]
     learner = told(make_pipeline(StandardScaler(), process), X, y, "infogain")

@@ -5,8 +5,9 @@ import scipy.optimize
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import DotProduct, Matern
 
-from tfal.models import GaussianProcess, gaussian_process
-from tfal.models.process import Parameters, Prior, Process, Settings
+from tfal.models import GaussianProcess
+from tfal.models.process import model as gaussian_process
+from tfal.models.process.posterior import Parameters, Prior, Process, Settings
 
 RNG = np.random.default_rng(0)
 U, NEW = RNG.random((25, 3)), RNG.uniform(-0.2, 1.2, (30, 3))

@@ -5,9 +5,12 @@ import pytest
 from scipy.special import softmax
 from sklearn.ensemble import RandomForestClassifier
 
-from tfal import ActiveLearner, models, rules, samplers
-from tfal._tensorflow import tf
-from tfal.models import base, compiled_loops, image_networks, image_subnetworks, images
+from tfal import ActiveLearner, models, samplers
+from tfal._internal import rules
+from tfal._internal.tensorflow import tf
+from tfal.models import base, compiled_loops
+from tfal.models.images import model as images
+from tfal.models.images import networks, subnetworks
 
 Y = np.arange(90) % 3
 X = np.random.default_rng(0).normal(size=(90, 12, 12)) + 2.0 * (np.arange(12) // 4 == Y[:, None])[..., None]
@@ -44,7 +47,7 @@ def plain_probabilities(model, x, masks):
 )
 def test_draws_equal_a_plain_forward_pass_with_one_mask_for_all_images(blocks, monkeypatch):
     monkeypatch.setattr(images, "_CHUNK_PIXELS", 1000)
-    monkeypatch.setattr(image_subnetworks, "_CHUNK_NUMBERS", 6000)
+    monkeypatch.setattr(subnetworks, "_CHUNK_NUMBERS", 6000)
     model = models.ImageClassifier(3, blocks, 16, learning_rate=1e-2).fit(X, Y, 1, examples=320)
     masks = base.dropout_masks(np.random.default_rng(2), 8, [block[0] for block in blocks] + [16], 0.5)
     expected = [plain_probabilities(model, X[:20], one) for one in zip(*masks, strict=True)]
@@ -60,7 +63,7 @@ def test_the_gradients_that_skip_zeros_are_those_of_stock_layers(monkeypatch):
     x, masks = rng.normal(size=(7, 13, 16, 2)).astype(np.float32), base.dropout_masks(rng, 7, [6, 8, 8, 16], 0.3)
     for loops in (True, False):
         monkeypatch.setattr(compiled_loops, "available", lambda loops=loops: loops)
-        network = image_networks.ImageNetwork(x.shape[1:], 3, BLOCKS, 16)
+        network = networks.ImageNetwork(x.shape[1:], 3, BLOCKS, 16)
         network.set_weights(base.shaped(network.initial_weights(np.random.default_rng(1)), network.weights))
         with tf.GradientTape() as tape:
             loss = network.batch_loss(x, Y[:7], np.ones(7, np.float32), *masks)

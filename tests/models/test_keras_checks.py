@@ -7,10 +7,10 @@ import pytest
 import scipy.sparse
 
 from tfal import ActiveLearner
-from tfal._tensorflow import tf
+from tfal._internal.tensorflow import tf
 from tfal.models import Ensemble, KerasModel
 from tfal.models._keras import keras as tf_keras
-from tfal.models.keras_adapter import _PROBE_ROWS
+from tfal.models.adapters.keras_model import _PROBE_ROWS
 
 pytestmark = pytest.mark.parametrize("keras", [keras_3, tf_keras], ids=["Keras 3", "tf-keras"])
 

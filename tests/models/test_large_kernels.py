@@ -4,9 +4,10 @@ import numpy as np
 import scipy.special
 import scipy.stats
 
-from tfal._tensorflow import tf
-from tfal.models import BNN, large_kernels
+from tfal._internal.tensorflow import tf
+from tfal.models import BNN
 from tfal.models._keras import tfd
+from tfal.models.dense import large_kernels
 
 
 def test_softplus_and_its_gradient_have_float32s_precision():

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from tfal._tensorflow import tf
+from tfal._internal.tensorflow import tf
 from tfal.models import BNN, NCP
 from tfal.models._keras import tfp
-from tfal.models.bnn import BayesianNetwork
-from tfal.models.compiled_training import CompiledTrainer
+from tfal.models.dense.bnn import BayesianNetwork
+from tfal.models.dense.training import CompiledTrainer
 
 HIDDEN = (12, 12)
 

@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tfal._files import bundled
-from tfal.models import BNN, NCP, DropoutClassifier, DropoutNet, dense
+from tfal._internal.files import bundled
+from tfal.models import BNN, NCP, DropoutClassifier, DropoutNet
+from tfal.models.dense import model as dense
 
 HIDDEN = (12, 12)
 KINDS = {

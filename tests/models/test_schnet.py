@@ -5,10 +5,14 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from tfal import ActiveLearner, models
-from tfal._tensorflow import tf
+from tfal._internal.tensorflow import tf
 from tfal.datasets import downloads, qm9
 from tfal.experiments.section_6_5 import LastLayerDraws
-from tfal.models import base, molecules, schnet, schnet_convolution, schnet_layers
+from tfal.models import base
+from tfal.models.schnet import convolution as schnet_convolution
+from tfal.models.schnet import layers as schnet_layers
+from tfal.models.schnet import model as schnet
+from tfal.models.schnet import molecules
 from tfal.models.stepwise_training import StepwiseTrainer
 
 RNG = np.random.default_rng(0)

@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize, rosen, rosen_der
 
-from tfal import ActiveLearner, _device, models, simulation
-from tfal._tensorflow import tf
+from tfal import ActiveLearner, models, simulation
+from tfal._internal import device
+from tfal._internal.tensorflow import tf
 from tfal.datasets import satellite
 from tfal.experiments import section_6_6_work as control
-from tfal.models import lbfgs
+from tfal.models.value import lbfgs
 
 X, VALUE, GRADIENT = satellite.validation()
 Y = np.column_stack([VALUE, GRADIENT])
@@ -129,7 +130,7 @@ def test_a_failed_solve_is_counted_and_another_state_takes_its_place(monkeypatch
 
 
 def test_the_dense_samplers_memory_is_judged_by_the_one_drawn_output(monkeypatch):
-    monkeypatch.setattr(_device, "free_bytes", lambda: 10**7)  # Enough for 300 rows, but not for seven times as many.
+    monkeypatch.setattr(device, "free_bytes", lambda: 10**7)  # Enough for 300 rows, but not for seven times as many.
     learner = ActiveLearner(trained(5), X[:300], "fast_gpa", sampler_options={"n_draws": 8, "noise_variance": 1e-6})
     learner.tell(range(30), Y[:30], trained=True)
     assert len(learner.ask(3).indices) == 3

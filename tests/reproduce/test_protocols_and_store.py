@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from tfal import defaults, models
-from tfal._files import bundled
+from tfal._internal.files import bundled
 from tfal.cli import main
 from tfal.experiments.learners import TableRows
 from tfal.reproduce import claims, items, protocol, scheduling, worker

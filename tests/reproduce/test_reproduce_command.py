@@ -21,7 +21,7 @@ import psutil
 import pytest
 
 import tfal
-from tfal._files import bundled
+from tfal._internal.files import bundled
 from tfal.cli import main
 from tfal.experiments.balance_example import Thresholds
 from tfal.reproduce import cluster, environment, items, worker

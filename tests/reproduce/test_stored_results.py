@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tfal._files import bundled
+from tfal._internal.files import bundled
 from tfal.reproduce import items, protocol, report
 from tfal.reproduce.records import RunRecord
 from tfal.reproduce.store import Store
@@ -41,7 +41,12 @@ def test_the_claims_and_the_report_follow_from_the_stored_numbers():
     assert [source for source in report.SOURCES if report.headline(stored, source) not in readme] == []
 
 
-FOLDERS = "from tfal._files import bundled; print(*map(bundled, ('data', 'experiments', 'results')), sep='\\n')"
+FOLDERS = (
+    """
+from tfal._internal.files import bundled
+print(*map(bundled, ("data", "experiments", "results")), sep="\\n")
+"""
+)
 
 
 def test_the_bundled_folders_are_found_in_a_checkout_and_in_a_wheel(python, tmp_path, monkeypatch):

@@ -21,7 +21,7 @@ LONG = 64
 def call(name, size, n, outputs=1, place=np.asarray):
     """Run a sampler on ``size`` = (draws, points, labelled points), after ``place`` has made its inputs."""
     from tfal import samplers
-    from tfal.sampler_table import SAMPLERS, Input
+    from tfal._internal.sampler_table import SAMPLERS, Input
 
     (draws, points, labelled), row, rng = size, SAMPLERS[name], np.random.default_rng(0)
     points = points // 10 if row.file == "dense" else points
@@ -83,7 +83,7 @@ class Watch:
             self.note_operation(operation.type, attributes, operation.inputs, operation.outputs)
 
     def place(self, values):
-        from tfal._tensorflow import tf
+        from tfal._internal.tensorflow import tf
 
         with tf.device(DEVICE):
             tensor = tf.identity(values)
@@ -104,8 +104,8 @@ def holds_data(tensor):
 def probe(dump):
     os.environ["XLA_FLAGS"] = f"--xla_dump_to={dump}"
     from tfal import samplers
-    from tfal._tensorflow import tf
-    from tfal.sampler_table import SAMPLERS
+    from tfal._internal.sampler_table import SAMPLERS
+    from tfal._internal.tensorflow import tf
 
     tf.config.set_logical_device_configuration(
         tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2

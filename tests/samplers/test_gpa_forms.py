@@ -11,7 +11,7 @@ from samplers import transcriptions
 from samplers.transcriptions import assert_matches, normal
 
 from tfal import samplers
-from tfal._tensorflow import tf
+from tfal._internal.tensorflow import tf
 from tfal.samplers import _gpa, dense, posterior
 from tfal.samplers._gpa import bounds
 

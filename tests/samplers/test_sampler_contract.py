@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from samplers.transcriptions import assert_matches, normal
 
 from tfal import samplers
-from tfal._tensorflow import tf
-from tfal.sampler_table import SAMPLERS, Input
+from tfal._internal.sampler_table import SAMPLERS, Input
+from tfal._internal.tensorflow import tf
 from tfal.samplers.posterior import LargeNoiseWarning
 from tfal.samplers.probabilities import in_proportion
 

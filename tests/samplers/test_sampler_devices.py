@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from tensorflow.python.framework import kernels, op_def_registry
 
-from tfal._tensorflow import tf
-from tfal.sampler_table import SAMPLERS
+from tfal._internal.sampler_table import SAMPLERS
+from tfal._internal.tensorflow import tf
 
 
 @pytest.fixture(scope="module")

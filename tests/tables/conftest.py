@@ -4,9 +4,9 @@ import pytest
 import scipy.special
 
 from tfal import defaults
-from tfal._files import bundled
+from tfal._internal.files import bundled
 from tfal.cli import main
-from tfal.encoding import Encoding
+from tfal.models.inputs.encoding import Encoding
 from tfal.tables.problem import read_problem
 from tfal.tables.request import Request
 

@@ -9,7 +9,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 import tfal as library
-from tfal._files import bundled
+from tfal._internal.files import bundled
 from tfal.datasets import tables
 from tfal.tables.goals import Goals
 from tfal.tables.report import _accuracy, whether_labels_pay

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from tfal import defaults
-from tfal._files import bundled
+from tfal._internal.files import bundled
 from tfal.tables.simulate import split, verdict
 
 COMPLETE = bundled("data") / "fullerenes_complete.csv"

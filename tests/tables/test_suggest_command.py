@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 
-from tfal._files import atomic, bundled
+from tfal._internal.files import atomic, bundled
 from tfal.tables import output
 
 EXAMPLE = bundled("data") / "fullerenes.csv"

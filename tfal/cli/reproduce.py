@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from tfal._files import bundled
+from tfal._internal.files import bundled
 from tfal.cli.arguments import at_least
 from tfal.reproduce import items, listing, protocol, text
 

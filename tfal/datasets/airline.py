@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tfal._files import DAMAGE
+from tfal._internal.files import DAMAGE
 from tfal.datasets import downloads
 from tfal.datasets.split import Split
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import platformdirs
 
-from tfal._files import DAMAGE, atomic, bundled
+from tfal._internal.files import DAMAGE, atomic, bundled
 
 PAUSES: Sequence[float] = (1, 2, 4)
 """The seconds between one attempt at a download and the next."""

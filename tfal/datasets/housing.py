@@ -1,6 +1,6 @@
 """California Housing (Pace and Barry, 1997), as the thesis uses it."""
 
-from tfal._files import bundled
+from tfal._internal.files import bundled
 from tfal.datasets.split import Split
 
 FEATURES = ("MedInc", "HouseAge", "AveRooms", "Population", "AveOccup")

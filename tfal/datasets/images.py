@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tfal._checks import whole_number
+from tfal._internal.checks import whole_number
 from tfal.datasets import downloads, image_files
 from tfal.datasets.image_files import Bytes
 

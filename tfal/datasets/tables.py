@@ -13,7 +13,7 @@ from urllib.parse import quote
 import numpy as np
 from numpy.typing import NDArray
 
-from tfal._files import DAMAGE
+from tfal._internal.files import DAMAGE
 from tfal.datasets import downloads, table_formats
 from tfal.datasets.table_origins import GROUPS, Origin
 

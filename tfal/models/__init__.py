@@ -1,32 +1,49 @@
-"""Models: they train, predict and give joint draws, and know no sampler."""
+"""Models: they train, predict and give joint draws, and know no sampler.
 
-from tfal.models.blend import Blend
-from tfal.models.blend_classifier import BlendClassifier
-from tfal.models.bnn import BNN
-from tfal.models.dropout import DropoutClassifier, DropoutNet
-from tfal.models.ensemble import Ensemble
-from tfal.models.gaussian_process import GaussianProcess
-from tfal.models.images import ImageClassifier
-from tfal.models.keras_adapter import KerasModel
-from tfal.models.ncp import NCP
-from tfal.models.protocol import Model
-from tfal.models.schnet import SchNet
-from tfal.models.sklearn_adapter import Committee
-from tfal.models.value import ValueNet
+A model loads on first use, so the encoding of a table's columns is at hand without TensorFlow.
+"""
 
-__all__ = [
-    "BNN",
-    "NCP",
-    "Blend",
-    "BlendClassifier",
-    "Committee",
-    "DropoutClassifier",
-    "DropoutNet",
-    "Ensemble",
-    "GaussianProcess",
-    "ImageClassifier",
-    "KerasModel",
-    "Model",
-    "SchNet",
-    "ValueNet",
-]
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tfal.models.adapters.ensemble import Ensemble as Ensemble
+    from tfal.models.adapters.keras_model import KerasModel as KerasModel
+    from tfal.models.adapters.sklearn_models import Committee as Committee
+    from tfal.models.blend.classifier import BlendClassifier as BlendClassifier
+    from tfal.models.blend.regressor import Blend as Blend
+    from tfal.models.dense.bnn import BNN as BNN
+    from tfal.models.dense.dropout import DropoutClassifier as DropoutClassifier
+    from tfal.models.dense.ncp import NCP as NCP
+    from tfal.models.images.model import ImageClassifier as ImageClassifier
+    from tfal.models.process.model import GaussianProcess as GaussianProcess
+    from tfal.models.protocol import Model as Model
+    from tfal.models.schnet.model import SchNet as SchNet
+    from tfal.models.value.model import ValueNet as ValueNet
+
+_MODULES = {
+    "Ensemble": "adapters.ensemble",
+    "KerasModel": "adapters.keras_model",
+    "Committee": "adapters.sklearn_models",
+    "BlendClassifier": "blend.classifier",
+    "Blend": "blend.regressor",
+    "BNN": "dense.bnn",
+    "DropoutClassifier": "dense.dropout",
+    "NCP": "dense.ncp",
+    "ImageClassifier": "images.model",
+    "GaussianProcess": "process.model",
+    "Model": "protocol",
+    "SchNet": "schnet.model",
+    "ValueNet": "value.model",
+}
+__all__ = sorted(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'tfal.models' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"tfal.models.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,6 +1,6 @@
 """The one place that chooses a Keras: TFP's layers are tf-keras layers, which Keras 3 rejects."""
 
-from tfal._tensorflow import quiet
+from tfal._internal.tensorflow import quiet
 
 __all__ = ["keras", "tfd", "tfp"]
 

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tfal import _device
-from tfal._tensorflow import tf
+from tfal._internal import device
+from tfal._internal.tensorflow import tf
 from tfal.models._keras import keras
 
 Floats = NDArray[np.float32]
@@ -34,7 +34,7 @@ class SharedNetwork:
     @classmethod
     def of(cls, build: Callable[..., keras.Model], *architecture: object, **options: object) -> Any:
         """An instance around the network ``build(*architecture, **options)``, made once for each device."""
-        return cls._on(_device.current(), build, *architecture, **options)
+        return cls._on(device.current(), build, *architecture, **options)
 
     @classmethod
     @functools.lru_cache(maxsize=32)

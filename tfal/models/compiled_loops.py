@@ -4,7 +4,7 @@ import importlib.util
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tfal._tensorflow import tf
+from tfal._internal.tensorflow import tf
 
 
 def available() -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfal._tensorflow import uses_onednn
+from tfal._internal.tensorflow import uses_onednn
 
 _FEWEST_ROWS, _ROW_STEP = 32, 256
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._tensorflow import tf
+from tfal._internal.tensorflow import tf
 from tfal.models._keras import keras
 from tfal.models.base import Floats, SharedNetwork, flat, refuse_divergence, shaped
 

@@ -6,9 +6,9 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tfal._checks import regression_labels, whole_number
-from tfal.encoding import Encoding
+from tfal._internal.checks import regression_labels, whole_number
 from tfal.models.base import StatefulModel
+from tfal.models.inputs.encoding import Encoding
 from tfal.models.scaling import Array, spread_of
 
 Fitted = TypeVar("Fitted")

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from tfal._files import bundled
+from tfal._internal.files import bundled
 from tfal.reproduce import protocol as protocols
 from tfal.reproduce import text
 from tfal.reproduce.claims import Claim

@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Iterable
 
-from tfal._files import bundled
+from tfal._internal.files import bundled
 from tfal.reproduce import protocol, text
 from tfal.reproduce.items import SCALES, Item, PlannedRun
 

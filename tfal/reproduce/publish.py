@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from tfal._files import atomic, bundled
+from tfal._internal.files import atomic, bundled
 from tfal.reproduce import listing, report
 from tfal.reproduce.items import SCALES, catalogue
 from tfal.reproduce.records import RunRecord

@@ -9,7 +9,7 @@ import pandas as pd
 from filelock import FileLock
 
 from tfal import plots
-from tfal._files import atomic, bundled
+from tfal._internal.files import atomic, bundled
 from tfal.reproduce import protocol
 from tfal.reproduce.items import Item, PlannedRun
 from tfal.reproduce.scheduling import distinct

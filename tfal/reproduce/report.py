@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfal._files import bundled
+from tfal._internal.files import bundled
 from tfal.experiments.report.balance_conclusions import POSTER_CONCLUSIONS
 from tfal.experiments.report.conclusions import CONCLUSIONS
 from tfal.reproduce import text

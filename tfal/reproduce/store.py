@@ -4,7 +4,7 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfal import _archive
+from tfal._internal import archive
 from tfal.reproduce.units import Result, Unit
 
 FORMAT, VERSION = "tfal-unit", 1
@@ -18,10 +18,10 @@ class Store:
         """The unit's result, or None if its file is missing or damaged. Damage gives a warning."""
         path = self.folder / f"{unit.key}.npz"
         try:
-            header, arrays = _archive.read(path)
+            header, arrays = archive.read(path)
         except FileNotFoundError:
             return None
-        except _archive.DamagedArchive as error:
+        except archive.DamagedArchive as error:
             warnings.warn(f"{error}. The unit counts as not yet computed", stacklevel=1)
             return None
         if header["version"] > VERSION:
@@ -32,4 +32,4 @@ class Store:
         header = {"format": FORMAT, "version": VERSION, **unit.identity, **vars(result)}
         del header["arrays"]
         self.folder.mkdir(parents=True, exist_ok=True)
-        _archive.write(self.folder / f"{unit.key}.npz", header, result.arrays, compress=True)
+        archive.write(self.folder / f"{unit.key}.npz", header, result.arrays, compress=True)

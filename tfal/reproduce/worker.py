@@ -75,7 +75,7 @@ def seat() -> int:
 
 
 def _prepare(device: str, own_card: bool) -> Devices:
-    from tfal._tensorflow import tf
+    from tfal._internal.tensorflow import tf
 
     cards = [] if device == "cpu" else tf.config.list_physical_devices("GPU")
     if own_card and len(cards) > 1:

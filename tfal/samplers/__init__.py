@@ -8,7 +8,7 @@ used on its own device.
 import importlib
 from typing import TYPE_CHECKING
 
-from tfal.sampler_table import SAMPLERS
+from tfal._internal.sampler_table import SAMPLERS
 from tfal.samplers.placement import beside_the_pool
 from tfal.samplers.selection import Selection
 

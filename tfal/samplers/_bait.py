@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._tensorflow import tf
+from tfal._internal.tensorflow import tf
 from tfal.samplers import posterior, store
 from tfal.samplers.checks import checked_labelled, checked_pool
 from tfal.samplers.graphs import graph_per_outputs

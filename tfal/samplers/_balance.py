@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._tensorflow import tf
+from tfal._internal.tensorflow import tf
 from tfal.samplers import probabilities, selection
 from tfal.samplers.checks import checked_draws, checked_pool
 from tfal.samplers.graphs import graph

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._tensorflow import tf
+from tfal._internal.tensorflow import tf
 from tfal.samplers import probabilities
 from tfal.samplers.checks import checked_pool
 from tfal.samplers.placement import Values, joined

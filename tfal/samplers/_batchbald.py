@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._checks import whole_number
-from tfal._tensorflow import tf
+from tfal._internal.checks import whole_number
+from tfal._internal.tensorflow import tf
 from tfal.samplers import probabilities, selection
 from tfal.samplers._bald import TINY, entropy, information
 from tfal.samplers.checks import checked_pool

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._checks import whole_number
-from tfal._tensorflow import tf
+from tfal._internal.checks import whole_number
+from tfal._internal.tensorflow import tf
 from tfal.samplers.checks import checked_labelled, checked_pool
 from tfal.samplers.placement import as_tensor, select
 from tfal.samplers.selection import Progress, Selection, highest, without

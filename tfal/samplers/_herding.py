@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._checks import finite_array
-from tfal._tensorflow import tf
+from tfal._internal.checks import finite_array
+from tfal._internal.tensorflow import tf
 from tfal.samplers import probabilities
 from tfal.samplers._margin import closeness
 from tfal.samplers.checks import check_picks, checked_draws

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._checks import positive, whole_number
-from tfal._tensorflow import tf
+from tfal._internal.checks import positive, whole_number
+from tfal._internal.tensorflow import tf
 from tfal.samplers import kernel
 from tfal.samplers.checks import checked_pool
 from tfal.samplers.placement import joined

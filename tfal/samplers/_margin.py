@@ -2,7 +2,7 @@
 
 from numpy.typing import ArrayLike
 
-from tfal._tensorflow import tf
+from tfal._internal.tensorflow import tf
 from tfal.samplers import probabilities
 from tfal.samplers.checks import check_picks, checked_draws
 from tfal.samplers.placement import Values, joined

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._checks import whole_number
+from tfal._internal.checks import whole_number
 from tfal.samplers.checks import check_picks, checked_draws
 from tfal.samplers.selection import Selection
 

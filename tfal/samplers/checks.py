@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._checks import whole_number
-from tfal._tensorflow import tf
+from tfal._internal.checks import whole_number
+from tfal._internal.tensorflow import tf
 from tfal.samplers.placement import Values, extremes, placed
 
 # BAIT sums fourth powers of the draws, which must stay within float64.

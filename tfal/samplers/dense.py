@@ -10,9 +10,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal import _device
-from tfal._checks import positive, whole_number
-from tfal._tensorflow import tf
+from tfal._internal import device
+from tfal._internal.checks import positive, whole_number
+from tfal._internal.tensorflow import tf
 from tfal.samplers import kernel
 from tfal.samplers.checks import checked_draws, checked_labelled, checked_pool
 from tfal.samplers.graphs import graph
@@ -172,7 +172,7 @@ def _diagonal_blocks(covariance: tf.Tensor, outputs: int) -> tf.Tensor:
 
 def check_memory(side: int) -> None:
     """Refuse a covariance matrix with ``side`` rows if it would not fit on the current device."""
-    needed, available = _MATRICES_HELD * 8 * side**2, _device.free_bytes()
+    needed, available = _MATRICES_HELD * 8 * side**2, device.free_bytes()
     if needed > available:
         raise ValueError(
             f"the dense {side:,} x {side:,} covariance matrix needs {needed / 1e9:,.1f} GB of memory "

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from tfal._tensorflow import tf
+from tfal._internal.tensorflow import tf
 
 
 def graph(function: Callable[..., Any], *, per_outputs: bool = False) -> Callable[..., Any]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tfal._tensorflow import tf
+from tfal._internal.tensorflow import tf
 from tfal.samplers.placement import Values
 
 _CHUNK_VALUES = 2**19

@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tfal import _device
-from tfal._tensorflow import tf
+from tfal._internal import device
+from tfal._internal.tensorflow import tf
 
 Values: TypeAlias = Any
 """An array or a tensor whose second axis runs over the points."""
@@ -33,10 +33,10 @@ def beside_the_pool(sampler: Callable[..., Any]) -> Callable[..., Any]:
 
 def placed(values: Values) -> Values:
     """Real numbers on the current device. A tensor is then float32 or float64."""
-    if not tf.is_tensor(values) and _device.on_cpu():
+    if not tf.is_tensor(values) and device.on_cpu():
         return values
     tensor = tf.convert_to_tensor(values)
-    tensor = tensor if tensor.device == _device.current() else tf.identity(tensor)
+    tensor = tensor if tensor.device == device.current() else tf.identity(tensor)
     return tensor if tensor.dtype in (tf.float32, tf.float64) else tf.cast(tensor, tf.float64)
 
 

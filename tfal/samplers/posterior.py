@@ -5,8 +5,8 @@ import warnings
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._checks import positive
-from tfal._tensorflow import tf
+from tfal._internal.checks import positive
+from tfal._internal.tensorflow import tf
 from tfal.samplers import kernel
 from tfal.samplers.checks import checked_draws, checked_labelled
 from tfal.samplers.placement import Values, joined

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from tfal._checks import whole_number
-from tfal._tensorflow import tf
+from tfal._internal.checks import whole_number
+from tfal._internal.tensorflow import tf
 from tfal.samplers.placement import Points, Values, as_tensor, extremes, select
 from tfal.samplers.selection import TIE, Selection, highest, positions, without
 

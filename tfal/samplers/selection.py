@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal import _device
-from tfal._tensorflow import tf
+from tfal._internal import device
+from tfal._internal.tensorflow import tf
 from tfal.samplers.graphs import graph
 from tfal.samplers.placement import Points, as_tensor
 
@@ -97,4 +97,4 @@ def without(scores: tf.Tensor, picks: Points) -> tf.Tensor:
 
 def rounding(operations: int) -> float:
     """A bound on the relative error of a float32 result that is built from positive numbers by so many operations."""
-    return (operations + 16) * 2.0**-23 + (2.0**-8 if _device.uses_tf32() else 0)
+    return (operations + 16) * 2.0**-23 + (2.0**-8 if device.uses_tf32() else 0)

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tfal import _device
-from tfal._tensorflow import tf
+from tfal._internal import device
+from tfal._internal.tensorflow import tf
 from tfal.samplers import kernel
 from tfal.samplers.graphs import graph_per_outputs
 from tfal.samplers.placement import Values
@@ -37,7 +37,7 @@ def fill(draws: Values, root: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
 def allocate(*shape: int, dtype: tf.DType = tf.float64) -> tf.Tensor:
     """Return uninitialised memory; on a CPU NumPy's, whose huge pages are far quicker to touch."""
     size = math.prod(shape)
-    if size == 0 or not _device.current().endswith("CPU:0"):
+    if size == 0 or not device.current().endswith("CPU:0"):
         return tf.raw_ops.Empty(shape=shape, dtype=dtype)
     memory = np.empty(size + _ALIGNMENT // dtype.size, f"float{8 * dtype.size}")  # DLPack has no bfloat16 in NumPy.
     start = -memory.ctypes.data % _ALIGNMENT // dtype.size

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tfal import defaults
-from tfal.sampler_table import SAMPLERS
+from tfal._internal.sampler_table import SAMPLERS
 from tfal.tables import header
 from tfal.tables.estimates import column_names, estimates
 from tfal.tables.messages import counted, listed, quoted, say, warn

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from tfal.encoding import MAX_CATEGORIES, Encoding, Numbers
+from tfal.models.inputs.encoding import MAX_CATEGORIES, Encoding, Numbers
 from tfal.tables.cells import DATE, DURATION, FORMULA
 from tfal.tables.column import LARGEST, Column, places
 from tfal.tables.messages import listed, option, quoted, say, warn

@@ -13,7 +13,7 @@ from typing import TextIO
 
 import numpy as np
 
-from tfal._files import atomic
+from tfal._internal.files import atomic
 from tfal.tables import header
 from tfal.tables.cells import marks
 from tfal.tables.formats import STANDARD_INPUT, source_name

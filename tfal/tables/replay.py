@@ -28,8 +28,8 @@ def replay(
     As in ``tfal suggest``, the batches are spread out until there are enough labels for a model. Random selection
     is random from the start.
     """
-    from tfal.encoding import Encoding
     from tfal.learner import ActiveLearner
+    from tfal.models.inputs.encoding import Encoding
     from tfal.tables.spread import spread_out
 
     if sampler == "random":

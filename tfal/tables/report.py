@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 
 import tfal
 from tfal import plots
-from tfal._files import atomic
+from tfal._internal.files import atomic
 from tfal.tables import report_figures as figures
 from tfal.tables.advice import Advice, best_rows, obstacle
 from tfal.tables.effects import Effects

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tfal.encoding import Categories
 from tfal.learner import ActiveLearner
+from tfal.models.inputs.encoding import Categories
 from tfal.tables import header
 from tfal.tables.column import Column, read_column
 from tfal.tables.estimates import estimates

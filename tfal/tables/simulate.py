@@ -10,7 +10,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from tfal import plots, simulation
-from tfal._files import atomic
+from tfal._internal.files import atomic
 from tfal.tables.advice import MIN_LABELS, check_sampler_names, chosen_sampler
 from tfal.tables.messages import counted, say, warn
 from tfal.tables.output import check_destinations, standard_output

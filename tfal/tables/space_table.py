@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from tfal._space_factors import Levels
-from tfal.space import Space
+from tfal.campaign.factors import Levels
+from tfal.campaign.space import Space
 from tfal.tables import header
 from tfal.tables.column import read_column
 from tfal.tables.features import MAX_DECLARED_CATEGORIES, Kind

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from tfal._files import atomic
+from tfal._internal.files import atomic
 from tfal.datasets.satellite import sample, solve
 from tfal.datasets.satellite.states import NAMES
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._checks import finite_array, positive
+from tfal._internal.checks import finite_array, positive
 from tfal.datasets.satellite import dynamics
 from tfal.datasets.split import Array
 

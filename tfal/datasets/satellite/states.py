@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tfal._checks import whole_number
-from tfal._files import bundled
+from tfal._internal.checks import whole_number
+from tfal._internal.files import bundled
 from tfal.datasets.split import Array
 
 LIMITS = np.repeat([np.pi / 3, np.pi / 4], 3)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._checks import positive, whole_number
-from tfal._tensorflow import tf
+from tfal._internal.checks import positive, whole_number
+from tfal._internal.tensorflow import tf
 from tfal.samplers._gpa import greedy
 from tfal.samplers._gpa.bounds import Bounds
 from tfal.samplers.checks import checked_labelled, checked_pool

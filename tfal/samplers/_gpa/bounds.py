@@ -6,7 +6,7 @@ running time: the picks rest on the bounds being valid, not on their being tight
 
 import numpy as np
 
-from tfal._tensorflow import tf
+from tfal._internal.tensorflow import tf
 from tfal.samplers import posterior, store
 from tfal.samplers._gpa.sketch import Sketch
 from tfal.samplers.graphs import graph_per_outputs

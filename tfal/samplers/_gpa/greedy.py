@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tfal._tensorflow import tf
+from tfal._internal.tensorflow import tf
 from tfal.samplers import posterior, store
 from tfal.samplers.graphs import graph_per_outputs
 from tfal.samplers.selection import TIE, first_best, without

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tfal._tensorflow import tf
+from tfal._internal.tensorflow import tf
 from tfal.samplers import kernel, store
 from tfal.samplers.graphs import graph
 from tfal.samplers.placement import Values, joined

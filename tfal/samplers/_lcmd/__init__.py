@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._tensorflow import tf
+from tfal._internal.tensorflow import tf
 from tfal.samplers._lcmd import guessing
 from tfal.samplers._lcmd.distances import Distances
 from tfal.samplers._variance import mean_variances

@@ -1,6 +1,6 @@
 """Guesses at LCMD's next picks. The first is exact, and the others decide only the running time."""
 
-from tfal._tensorflow import tf
+from tfal._internal.tensorflow import tf
 from tfal.samplers._lcmd.distances import Distances, all_pairs
 from tfal.samplers.graphs import graph
 from tfal.samplers.selection import TIE, first_best, positions, replaced

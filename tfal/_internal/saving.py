@@ -1,0 +1,158 @@
+"""The file format of a saved learner: a NumPy ``.npz`` archive with a JSON header, and no pickle.
+
+docs/formats.md describes the members. A change to them needs a new ``VERSION`` and a migration in ``read``.
+"""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import tfal
+from tfal._internal import archive
+from tfal._internal.rows import row_count
+
+FORMAT, VERSION = "tfal-learner", 1
+
+Arrays = dict[str, NDArray[Any]]
+_BUILT_IN = (
+    "BNN",
+    "NCP",
+    "DropoutNet",
+    "DropoutClassifier",
+    "ImageClassifier",
+    "SchNet",
+    "ValueNet",
+    "GaussianProcess",
+    "Blend",
+    "BlendClassifier",
+)
+
+
+def write(path: str | os.PathLike[str], header: Mapping[str, Any], arrays: Arrays, model: Any, pool: Any) -> None:
+    name = type(model).__name__
+    built_in = name in _BUILT_IN and type(model) is getattr(tfal.models, name)
+    state = model.get_state() if hasattr(model, "get_state") else {}
+    layout, pool_arrays = _pool_as_arrays(pool)
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "tfal": tfal.__version__,
+        "model": {"name": name, "config": model.get_config() if built_in else None},
+        "pool": layout,
+        **header,
+    }
+    members = arrays | pool_arrays | {f"model/{key}": np.asarray(value) for key, value in state.items()}
+    archive.write(path, json.loads(json.dumps(header, default=_plain)), members)
+
+
+def if_plain(options: Mapping[str, Any]) -> Any:
+    """``options`` if JSON gives them back as they are, and otherwise None."""
+    plain = {name: value.item() if isinstance(value, np.generic) else value for name, value in options.items()}
+    try:
+        return plain if json.loads(json.dumps(plain)) == plain else None
+    except TypeError:
+        return None
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    raise ValueError(f"cannot save {value!r}: options and cells must be numbers, text, or lists of them")
+
+
+def _pool_as_arrays(pool: Any) -> tuple[dict[str, Any], Arrays]:
+    """The pool's entry in the header, and its arrays. The kind "own" is a pool that the user must pass back."""
+    if isinstance(pool, np.ndarray) and not pool.dtype.hasobject:
+        return {"kind": "array"}, {"pool": pool}
+    if isinstance(pool, list | tuple):
+        try:
+            return {"kind": "list", "rows": json.loads(json.dumps(pool))}, {}
+        except TypeError:
+            pass
+    if hasattr(pool, "columns") and hasattr(pool, "iloc"):
+        try:
+            levels = [pool.index.get_level_values(i).to_series() for i in range(pool.index.nlevels)]
+            parts = [*levels, *(column for _, column in pool.items())]
+            layouts, arrays = zip(*map(_column_as_array, parts), strict=True)
+            layout = {
+                "kind": "frame",
+                "levels": len(levels),
+                "columns": json.loads(json.dumps(layouts, default=_plain)),
+            }
+            return layout, {f"pool/{i}": array for i, array in enumerate(arrays) if array is not None}
+        except ValueError:
+            pass
+    return {"kind": "own"}, {}
+
+
+def _column_as_array(column: Any) -> tuple[dict[str, Any], NDArray[Any] | None]:
+    layout = {"name": column.name, "dtype": str(column.dtype)}
+    if isinstance(column.dtype, np.dtype) and not column.dtype.hasobject:
+        return layout, column.to_numpy()
+    if layout["dtype"] == "category":
+        layout |= {"categories": column.cat.categories.tolist(), "ordered": bool(column.cat.ordered)}
+    return layout | {"cells": column.astype(object).where(column.notna(), None).tolist()}, None
+
+
+@dataclass(frozen=True)
+class Saved:
+    """The contents of a saved learner's file."""
+
+    header: dict[str, Any]
+    arrays: Arrays
+
+    def new_model(self) -> Any:
+        name, config = self.header["model"]["name"], self.header["model"]["config"]
+        if config is None or name not in _BUILT_IN:
+            raise ValueError("this learner was saved with your own model: pass it back as model=")
+        return getattr(tfal.models, name)(**config)
+
+    def restore(self, model: Any) -> bool:
+        """Give ``model`` the saved state; False where there is none, or the model cannot take it."""
+        state = {key.removeprefix("model/"): array for key, array in self.arrays.items() if key.startswith("model/")}
+        if not state or not hasattr(model, "set_state"):
+            return False
+        if self.header["model"]["name"] not in (type(model).__name__, getattr(model, "succeeds", None)):
+            raise ValueError(f"this learner was saved with a {self.header['model']['name']} as its model")
+        model.set_state(state)
+        return True
+
+    def pool(self, given: Any) -> Any:
+        size, layout = len(self.arrays["pending"]), self.header["pool"]
+        if given is not None:
+            if row_count(given) != size:
+                raise ValueError(f"x_pool has {row_count(given)} rows, but the saved learner's pool has {size}")
+            return given
+        if layout["kind"] == "own":
+            raise ValueError("this learner's pool could not be saved as arrays: pass it back as x_pool=")
+        if layout["kind"] == "array":
+            return self.arrays["pool"]
+        if layout["kind"] == "list":
+            return layout["rows"]
+        import pandas as pd
+
+        columns = []
+        for i, column in enumerate(layout["columns"]):
+            categorical = "categories" in column
+            dtype = pd.CategoricalDtype(column["categories"], column["ordered"]) if categorical else column["dtype"]
+            cells = column["cells"] if "cells" in column else self.arrays[f"pool/{i}"]
+            name = tuple(column["name"]) if isinstance(column["name"], list) else column["name"]
+            columns.append(pd.Series(cells, dtype=dtype, name=name))
+        levels = layout["levels"]
+        index = pd.MultiIndex.from_arrays(columns[:levels]) if levels > 1 else pd.Index(columns[0])
+        return pd.concat(columns[levels:], axis=1).set_axis(index, axis=0)
+
+
+def read(path: str | os.PathLike[str]) -> Saved:
+    header, arrays = archive.read(path)
+    kind, version = header.get("format"), header.get("version")
+    if kind != FORMAT or not isinstance(version, int):
+        raise ValueError(f"{path} is not a saved learner: its format is {kind!r}, version {version!r}")
+    if version > VERSION:
+        raise ValueError(f"{path} has format version {version}, and this tfal reads up to {VERSION}: upgrade it")
+    return Saved(header, arrays)

@@ -1,0 +1,1 @@
+"""Adapters for users' own models, from Keras and scikit-learn."""

@@ -1,0 +1,1 @@
+"""The default regressor and the default classifier."""

@@ -1,0 +1,1 @@
+"""The convolutional classifiers of BALanCe."""

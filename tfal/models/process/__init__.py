@@ -1,0 +1,1 @@
+"""The Gaussian process of the thesis's chapter 3."""

@@ -1,0 +1,1 @@
+"""SchNet, for the energies of molecules (thesis section 6.5)."""

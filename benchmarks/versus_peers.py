@@ -19,8 +19,8 @@ import harness
 import numpy as np
 import pandas as pd
 
-from tfal.experiments import default_models, searches
-from tfal.experiments.default_models import SharedTable
+from tfal.experiments.studies import default_models, searches
+from tfal.experiments.studies.default_models import SharedTable
 from tfal.reproduce.units import Rows
 
 EARLY_STOPPING_LABELS = 1024

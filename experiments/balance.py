@@ -1,6 +1,6 @@
 """The BALanCe poster (Zhang, Khan, Grossman and Chen): panels (a) to (h), the repeat counts and the t-SNE picture.
 
-This script states the protocols. The functions that run them are beside it, in balance_work.py.
+This script states the protocols. The functions that run them are in parts/balance_work.py.
 """
 
 from collections.abc import Iterator, Mapping
@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from tfal._internal import rules
-from tfal.cli import script
 from tfal.datasets.images import CLASSES
-from tfal.experiments import balance_work as work
-from tfal.experiments.learners import ModelRecipe, SamplerChoice
+from tfal.experiments.common.learners import ModelRecipe, SamplerChoice
+from tfal.experiments.parts import balance_work as work
 from tfal.experiments.report import balance as report
 from tfal.reproduce.items import Claims, Item
 from tfal.reproduce.protocol import Protocol, code, ours, poster
+from tfal.reproduce.script import main
 from tfal.reproduce.units import Unit
 
 DATASETS = tuple(name for name in CLASSES if name != "repeated-mnist")
@@ -292,4 +292,4 @@ ITEMS = [
 ]
 
 if __name__ == "__main__":
-    raise SystemExit(script(__doc__, ITEMS, section="balance"))
+    raise SystemExit(main(__doc__, "balance"))

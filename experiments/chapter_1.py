@@ -10,12 +10,12 @@ from functools import partial
 import numpy as np
 
 from tfal import simulation
-from tfal.cli import script
-from tfal.experiments import learners
-from tfal.experiments.learners import Epochs, ModelRecipe, SamplerChoice, TableRows, Training
+from tfal.experiments.common import learners
+from tfal.experiments.common.learners import Epochs, ModelRecipe, SamplerChoice, TableRows, Training
 from tfal.experiments.report import chapter_1 as report
 from tfal.reproduce.items import Claims, Item
 from tfal.reproduce.protocol import Protocol, code, ours, thesis
+from tfal.reproduce.script import main
 from tfal.reproduce.units import Result, Row, Rows, Unit
 
 
@@ -95,4 +95,4 @@ ITEMS = [
 ]
 
 if __name__ == "__main__":
-    raise SystemExit(script(__doc__, ITEMS, section="1"))
+    raise SystemExit(main(__doc__, "1"))

@@ -1,7 +1,7 @@
 """Section 6.3: the behaviour of the GPA samplers.
 
 This script runs the whole section and states tables 6.1 to 6.4. The figures are stated beside it, in
-section_6_3_runtimes.py, section_6_3_update.py and section_6_3_diversity.py.
+parts/section_6_3_runtimes.py, parts/section_6_3_update.py and parts/section_6_3_diversity.py.
 """
 
 import itertools
@@ -13,14 +13,14 @@ import numpy as np
 
 import tfal
 from tfal import simulation
-from tfal.cli import script
 from tfal.datasets.split import Array
-from tfal.experiments import learners
-from tfal.experiments.learners import DRAWS, Epochs, ModelRecipe, SamplerChoice, TableRows, Training
+from tfal.experiments.common import learners
+from tfal.experiments.common.learners import DRAWS, Epochs, ModelRecipe, SamplerChoice, TableRows, Training
 from tfal.experiments.report import section_6_3 as report
 from tfal.reproduce.claims import where
 from tfal.reproduce.items import Claims, Item
 from tfal.reproduce.protocol import Protocol, code, fitted, ours, thesis
+from tfal.reproduce.script import main
 from tfal.reproduce.units import Result, Row, Rows, Unit
 
 PROCESS_NOISES = ("fitted", "lambda", "none")
@@ -48,7 +48,7 @@ class Setup(Protocol):
 
 @dataclass(frozen=True)
 class Variances(Setup):
-    """The four tables share this reading. section_6_3_readings.py measures the others."""
+    """The four tables share this reading. studies/section_6_3_readings.py measures the others."""
 
     bayesian: str = thesis("all")
     draws: tuple[str, ...] = thesis(("joint",), "one function for all rows, or not", choices=DRAWS)
@@ -256,7 +256,7 @@ def against_process(
     process_noise: str = "fitted",
 ) -> Result:
     """Table 6.4: the posterior variance against that of a Gaussian process fitted to the labels."""
-    from tfal.experiments import _gaussian_process as gaussian_process
+    from tfal.experiments.parts import _gaussian_process as gaussian_process
 
     process = gaussian_process.fit_with_noise(process_noise, rows.x[: rows.labels], rows.y[: rows.labels])
     reference = gaussian_process.variance(process, rows.x[rows.labels :])
@@ -355,4 +355,4 @@ ITEMS = [
 ]
 
 if __name__ == "__main__":
-    raise SystemExit(script(__doc__, ITEMS, section="6.3"))
+    raise SystemExit(main(__doc__, "6.3"))

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from tfal import simulation
 from tfal._internal import rules
-from tfal.cli import script
-from tfal.experiments import learners
-from tfal.experiments.learners import DRAWS, Epochs, ErrorTrace, ModelRecipe, SamplerChoice, TableRows, Training
+from tfal.experiments.common import learners
+from tfal.experiments.common.learners import DRAWS, Epochs, ErrorTrace, ModelRecipe, SamplerChoice, TableRows, Training
 from tfal.experiments.report import section_6_4 as report
 from tfal.reproduce.items import Claims, Item
 from tfal.reproduce.protocol import Protocol, code, ours, thesis
+from tfal.reproduce.script import main
 from tfal.reproduce.units import Result, Rows, Unit
 
 MODELS = ("BNN", "NCP", "DET")
@@ -228,4 +228,4 @@ ITEMS = [
 ]
 
 if __name__ == "__main__":
-    raise SystemExit(script(__doc__, ITEMS, section="6.4"))
+    raise SystemExit(main(__doc__, "6.4"))

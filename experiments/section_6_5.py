@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 import tfal
 from tfal import simulation
-from tfal.cli import script
 from tfal.datasets import qm9
 from tfal.datasets.split import Array
-from tfal.experiments.checkpoints import checkpoint, resumed_learner
-from tfal.experiments.learners import RANDOM, Epochs, ModelRecipe, PoolRows, SamplerChoice, initial_learner
+from tfal.experiments.common.checkpoints import checkpoint, resumed_learner
+from tfal.experiments.common.learners import RANDOM, Epochs, ModelRecipe, PoolRows, SamplerChoice, initial_learner
 from tfal.experiments.report import section_6_5 as report
 from tfal.reproduce.items import Item
 from tfal.reproduce.protocol import Protocol, code, ours, thesis
+from tfal.reproduce.script import main
 from tfal.reproduce.units import Result, Row, Rows, Unit
 
 LAST_LAYER = "-last-layer"
@@ -224,4 +224,4 @@ ITEMS = [
 ]
 
 if __name__ == "__main__":
-    raise SystemExit(script(__doc__, ITEMS, section="6.5"))
+    raise SystemExit(main(__doc__, "6.5"))

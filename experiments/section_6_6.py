@@ -1,6 +1,6 @@
 """Section 6.6 and appendix A.2: the satellite's Hamilton-Jacobi-Bellman equation.
 
-This script states the protocols. The functions that run them are beside it, in section_6_6_work.py.
+This script states the protocols. The functions that run them are in parts/section_6_6_work.py.
 """
 
 import itertools
@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from tfal.cli import script
 from tfal.datasets.satellite.states import SEQUENCES
-from tfal.experiments import section_6_6_work as work
-from tfal.experiments.learners import ModelRecipe, SamplerChoice
+from tfal.experiments.common.learners import ModelRecipe, SamplerChoice
+from tfal.experiments.parts import section_6_6_work as work
 from tfal.experiments.report import section_6_6 as report
 from tfal.experiments.report.section_6_6 import METHODS
 from tfal.reproduce.items import Claims, Item, Show
 from tfal.reproduce.protocol import Protocol, code, ours, thesis
+from tfal.reproduce.script import main
 from tfal.reproduce.units import Unit
 
 SAMPLERS = (*METHODS, "lcmd", "bait", "variance")
@@ -228,4 +228,4 @@ ITEMS = [
 ]
 
 if __name__ == "__main__":
-    raise SystemExit(script(__doc__, ITEMS))
+    raise SystemExit(main(__doc__, *(item.name for item in ITEMS)))

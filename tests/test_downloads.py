@@ -194,7 +194,7 @@ def weights_server(serve, monkeypatch):
 @pytest.fixture
 def runs(monkeypatch):
     """Panel (f) with the pretrained network and with a small one, on blank images."""
-    from tfal.experiments import balance_work
+    from tfal.experiments.parts import balance_work
 
     x, y = np.zeros((5000, 1, 1, 3), np.uint8), np.arange(5000) % 10
     monkeypatch.setattr(balance_work, "_load", lambda name: images.Images(x, y, x, y))

@@ -6,7 +6,7 @@ from tfal import ActiveLearner, models, simulation
 from tfal._internal import device
 from tfal._internal.tensorflow import tf
 from tfal.datasets import satellite
-from tfal.experiments import section_6_6_work as control
+from tfal.experiments.parts import section_6_6_work as control
 from tfal.models.value import lbfgs
 
 X, VALUE, GRADIENT = satellite.validation()

@@ -11,7 +11,7 @@ import pytest
 from tfal import defaults, models
 from tfal._internal.files import bundled
 from tfal.cli import main
-from tfal.experiments.learners import TableRows
+from tfal.experiments.common.learners import TableRows
 from tfal.reproduce import claims, items, protocol, scheduling, worker
 from tfal.reproduce.pools import LocalPool
 from tfal.reproduce.store import Store
@@ -192,9 +192,7 @@ def test_a_derived_protocol_keeps_the_meaning_and_limits_of_a_field_that_it_stat
 @pytest.mark.parametrize("flag", ["--help", "--list"])
 def test_a_script_describes_itself(flag, python):
     said = python(bundled("experiments") / "section_6_4.py", flag).stdout
-    assert [name for name in CATALOGUE if f"{name} " in said] == [
-        "fig-6.8", "fig-6.9", "fig-6.10", "fig-6.11", "ablation-fig-6.9", "ablation-all-bayesian"
-    ]  # fmt: skip
+    assert [name for name in CATALOGUE if f"{name} " in said] == ["fig-6.8", "fig-6.9", "fig-6.10", "fig-6.11"]
     assert ("usage: section_6_4.py" in said and "Section 6.4: the complete" in said) == (flag == "--help")
 
 

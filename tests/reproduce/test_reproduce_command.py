@@ -23,7 +23,7 @@ import pytest
 import tfal
 from tfal._internal.files import bundled
 from tfal.cli import main
-from tfal.experiments.balance_example import Thresholds
+from tfal.experiments.parts.balance_example import Thresholds
 from tfal.reproduce import cluster, environment, items, worker
 
 TINY = ["fig-6.9", "--seeds=2", "--set=hidden=8", "--set=epochs=60", "--set=rounds=3", "--set=pool=2000"]

@@ -41,12 +41,10 @@ def test_the_claims_and_the_report_follow_from_the_stored_numbers():
     assert [source for source in report.SOURCES if report.headline(stored, source) not in readme] == []
 
 
-FOLDERS = (
-    """
+FOLDERS = """
 from tfal._internal.files import bundled
 print(*map(bundled, ("data", "experiments", "results")), sep="\\n")
 """
-)
 
 
 def test_the_bundled_folders_are_found_in_a_checkout_and_in_a_wheel(python, tmp_path, monkeypatch):

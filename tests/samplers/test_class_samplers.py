@@ -10,7 +10,7 @@ from scipy.special import softmax
 from scipy.stats import entropy
 
 from tfal import samplers
-from tfal.experiments._marginal_batchbald import marginal_batchbald
+from tfal.experiments.parts._marginal_batchbald import marginal_batchbald
 from tfal.samplers import probabilities as chunking
 from tfal.samplers import selection
 

@@ -2,7 +2,6 @@
 
 import argparse
 import codecs
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -106,12 +105,3 @@ def request(args: argparse.Namespace, **more: Any) -> "Request":
         minimize=args.target if args.minimize == [] else args.minimize or (),
         **more,
     )
-
-
-def at_least(least: int) -> Callable[[str], int]:
-    def whole_number(text: str) -> int:
-        if not text.isdecimal() or not least <= int(text) < 2**31:
-            raise argparse.ArgumentTypeError(f"expected a whole number from {least} to {2**31 - 1}, not {text!r}")
-        return int(text)
-
-    return whole_number

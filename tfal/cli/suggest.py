@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from tfal.cli.arguments import add_list, add_table_arguments, at_least, request
+from tfal._internal.commands import at_least
+from tfal.cli.arguments import add_list, add_table_arguments, request
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:

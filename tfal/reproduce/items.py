@@ -90,9 +90,12 @@ class PlannedRun:
 
 @functools.cache
 def catalogue() -> dict[str, Item]:
-    """The ``ITEMS`` of every script in experiments/. A script imports nothing heavy at its top."""
-    names = sorted(path.stem for path in bundled("experiments").glob("[!_]*.py"))
-    modules = [importlib.import_module(f"tfal.experiments.{name}") for name in names]
+    """The ``ITEMS`` in experiments/, its parts and its studies. Only a private module there imports anything heavy."""
+    modules = [
+        importlib.import_module(".".join(filter(None, ["tfal.experiments", folder, path.stem])))
+        for folder in ("", "parts", "studies")
+        for path in sorted((bundled("experiments") / folder).glob("[!_]*.py"))
+    ]
     items = [item for module in modules for item in getattr(module, "ITEMS", ())]
     return {item.name: item for item in sorted(items, key=lambda item: item.section)}
 

@@ -15,8 +15,8 @@ from tfal import simulation
 from tfal._internal import rules
 from tfal._internal.sampler_table import SAMPLERS, Input
 from tfal.datasets import image_files, images
-from tfal.experiments.checkpoints import checkpoint, resumed_learner
-from tfal.experiments.learners import Epochs, ModelRecipe, PoolRows, SamplerChoice, initial_learner
+from tfal.experiments.common.checkpoints import checkpoint, resumed_learner
+from tfal.experiments.common.learners import Epochs, ModelRecipe, PoolRows, SamplerChoice, initial_learner
 from tfal.reproduce.units import Result, Rows, Values
 
 MARGINAL_BATCHBALD = "marginal_batchbald"
@@ -139,7 +139,7 @@ def _sampler(choice: SamplerChoice, rows: ImageSets, seed: int) -> rules.Sampler
 def _marginal_batchbald(
     model: "tfal.models.Model", x: Any, x_labelled: Any, n: int, seed: int, *, n_draws: int, labellings: int
 ) -> "tfal.samplers.Selection":
-    from tfal.experiments._marginal_batchbald import marginal_batchbald
+    from tfal.experiments.parts._marginal_batchbald import marginal_batchbald
 
     return marginal_batchbald(model.draws(x, n_draws, seed=seed), n, seed=seed, labellings=labellings)
 

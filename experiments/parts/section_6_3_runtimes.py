@@ -9,8 +9,7 @@ from functools import partial
 import numpy as np
 
 import tfal
-from tfal.cli import script
-from tfal.experiments.learners import APRIL, SamplerChoice, Training
+from tfal.experiments.common.learners import APRIL, SamplerChoice, Training
 from tfal.experiments.report import section_6_3_runtimes as report
 from tfal.experiments.section_6_3 import Setup, pool_and_labelled, rows_of, trained_bnn, training_of
 from tfal.reproduce.items import Claims, Item
@@ -142,7 +141,7 @@ def runtime(
     The literal algorithms and the Gaussian process never look ahead, so one run gives all counts. The tuned
     path does, and runs once for each.
     """
-    from tfal.experiments import _gaussian_process as gaussian_process
+    from tfal.experiments.parts import _gaussian_process as gaussian_process
 
     model = training.model.build(seed, start)
     pool, labelled = pool_and_labelled(model, rows, n_draws, seed)
@@ -209,6 +208,3 @@ ITEMS = [
         section="ablation",
     ),
 ]
-
-if __name__ == "__main__":
-    raise SystemExit(script(__doc__, ITEMS))

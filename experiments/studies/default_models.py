@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 
 import tfal
 from tfal import simulation
-from tfal.cli import script
 from tfal.datasets import tables
 from tfal.experiments.report import default_models as report
 from tfal.experiments.report.default_models import CLASS_HALVES, LAB_HALVES, LARGE_HALVES
@@ -334,6 +333,3 @@ ITEMS = [
         "{spread}",
     ),
 ]
-
-if __name__ == "__main__":
-    raise SystemExit(script(__doc__, ITEMS))

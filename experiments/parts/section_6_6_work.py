@@ -14,8 +14,8 @@ from tfal.datasets import satellite
 from tfal.datasets.satellite import dynamics, solver
 from tfal.datasets.satellite.states import NAMES
 from tfal.datasets.split import Array
-from tfal.experiments.checkpoints import checkpoint, resumed_learner
-from tfal.experiments.learners import ModelRecipe, PoolRows, SamplerChoice
+from tfal.experiments.common.checkpoints import checkpoint, resumed_learner
+from tfal.experiments.common.learners import ModelRecipe, PoolRows, SamplerChoice
 from tfal.reproduce.units import Result, Row, Rows, Values
 
 _MOST_FAILURES = 100

@@ -8,8 +8,14 @@ from typing import Any
 
 import tfal
 from tfal import simulation
-from tfal.cli import script
-from tfal.experiments.learners import APRIL, SECONDS_A_STEP, ModelRecipe, SamplerChoice, TableRows, initial_learner
+from tfal.experiments.common.learners import (
+    APRIL,
+    SECONDS_A_STEP,
+    ModelRecipe,
+    SamplerChoice,
+    TableRows,
+    initial_learner,
+)
 from tfal.experiments.report import label_efficiency as report
 from tfal.experiments.report.label_efficiency import HALVES
 from tfal.reproduce.items import Item
@@ -212,6 +218,3 @@ ITEMS = [
         "RMSE is in target standard deviations.",
     ),
 ]
-
-if __name__ == "__main__":
-    raise SystemExit(script(__doc__, ITEMS))

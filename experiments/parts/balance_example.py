@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfal import ActiveLearner, simulation
-from tfal.cli import script
 from tfal.datasets.split import Array
 from tfal.experiments.report import balance_example as report
 from tfal.reproduce.items import Item
@@ -112,6 +111,3 @@ ITEMS = [
         "Thresholds on [0, 1], with σ = {sigma}. Lines: mean over the true hypothesis. Bands: least to greatest.",
     )
 ]
-
-if __name__ == "__main__":
-    raise SystemExit(script(__doc__, ITEMS))

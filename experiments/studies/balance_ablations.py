@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from tfal.cli import script
 from tfal.experiments import balance
 from tfal.experiments.report import balance_ablations as report
 from tfal.reproduce.items import Item
@@ -87,6 +86,3 @@ ITEMS = [
         desktop=balance.REPEATED,
     ),
 ]
-
-if __name__ == "__main__":
-    raise SystemExit(script(__doc__, ITEMS))

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import tfal
-from tfal.cli import script
 from tfal.datasets.split import Array
-from tfal.experiments.learners import DRAWS, Training, with_draws
+from tfal.experiments.common.learners import DRAWS, Training, with_draws
 from tfal.experiments.report import section_6_3_diversity as report
 from tfal.experiments.section_6_3 import Setup, pool_and_labelled, posterior_variance, rows_of, trained_bnn, training_of
 from tfal.reproduce.items import Item
@@ -87,7 +86,7 @@ def one_batch(
     noise_variance: float,
 ) -> Result:
     """Figure 6.6: one sampler's picks, and how far apart they lie."""
-    from tfal.experiments import _gaussian_process as gaussian_process
+    from tfal.experiments.parts import _gaussian_process as gaussian_process
 
     pool, labelled = pool_and_labelled(with_draws(training.model.build(seed, start), draws), rows, n_draws, seed)
     if sampler == "gaussian_process":
@@ -199,6 +198,3 @@ ITEMS = [
         NOTE,
     ),
 ]
-
-if __name__ == "__main__":
-    raise SystemExit(script(__doc__, ITEMS))

@@ -9,9 +9,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from tfal.cli import script
 from tfal.experiments import section_6_3 as tables
-from tfal.experiments.learners import APRIL, Training
+from tfal.experiments.common.learners import APRIL, Training
 from tfal.experiments.report import section_6_3_readings as report
 from tfal.reproduce.items import Item
 from tfal.reproduce.protocol import Protocol, ours
@@ -90,6 +89,3 @@ ITEMS = [
         deviation=APRIL,
     )
 ]
-
-if __name__ == "__main__":
-    raise SystemExit(script(__doc__, ITEMS))

@@ -6,8 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from tfal.cli import script
-from tfal.experiments.learners import Training
+from tfal.experiments.common.learners import Training
 from tfal.experiments.report import section_6_3_update as report
 from tfal.experiments.section_6_3 import (
     Setup,
@@ -84,6 +83,3 @@ ITEMS = [
         "{spread}",
     )
 ]
-
-if __name__ == "__main__":
-    raise SystemExit(script(__doc__, ITEMS))

@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import tfal
-from tfal.cli import script
 from tfal.datasets import tables
-from tfal.experiments.default_models import SharedTable
 from tfal.experiments.report import searches as report
+from tfal.experiments.studies.default_models import SharedTable
 from tfal.reproduce.items import Item
 from tfal.reproduce.protocol import Protocol, ours
 from tfal.reproduce.units import Result, Row, Rows, Unit
@@ -116,6 +115,3 @@ ITEMS = [
         note="After {rounds} batches of {batch}; means ± standard deviations over {seeds} campaigns.",
     ),
 ]
-
-if __name__ == "__main__":
-    raise SystemExit(script(__doc__, ITEMS))

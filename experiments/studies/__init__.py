@@ -1,0 +1,1 @@
+"""Our own studies, which neither the thesis nor the poster has."""

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tfal.models.blend.regressor import Blend as Blend
     from tfal.models.dense.bnn import BNN as BNN
     from tfal.models.dense.dropout import DropoutClassifier as DropoutClassifier
+    from tfal.models.dense.dropout import DropoutNet as DropoutNet
     from tfal.models.dense.ncp import NCP as NCP
     from tfal.models.images.model import ImageClassifier as ImageClassifier
     from tfal.models.process.model import GaussianProcess as GaussianProcess
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from tfal.models.value.model import ValueNet as ValueNet
 
 _MODULES = {
+    "DropoutNet": "dense.dropout",
     "Ensemble": "adapters.ensemble",
     "KerasModel": "adapters.keras_model",
     "Committee": "adapters.sklearn_models",

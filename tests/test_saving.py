@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tfal import ActiveLearner, samplers, simulation
+from tfal import ActiveLearner, defaults, samplers, simulation
 from tfal._internal import saving
 from tfal.models import BNN
 
@@ -132,3 +132,23 @@ def test_a_learner_whose_directory_skips_a_weight_is_damaged(tmp_path):
     (tmp_path / "learner").write_bytes(damaged)
     with pytest.raises(ValueError, match="learner is damaged"):
         ActiveLearner.load(tmp_path / "learner")
+
+
+def test_the_description_of_the_columns_is_kept(tmp_path):
+    columns = [{"name": "mass", "unit": "mg", "spellings": ["1,5"]}]
+    ActiveLearner(Own(), np.ones((5, 2)), "gpa").save(tmp_path / "learner", columns=columns)
+    assert saving.read(tmp_path / "learner").header["columns"] == columns
+    assert saving.read(FORMATS / "learner-1.tfal").header["columns"] is None
+
+
+@pytest.mark.parametrize(("name", "task"), [("DropoutNet", "regression"), ("BlendClassifier", "classification")])
+def test_release_0_1s_default_network_gives_way_to_the_present_default(name, task):
+    """The first file is release 0.1's own. Release 0.2 opened the second with its default model, and saved it again."""
+    given = defaults.model() if name == "DropoutNet" else None
+    with pytest.warns(UserWarning, match="present default is trained on its 8 labelled rows"):
+        learner = ActiveLearner.load(FORMATS / f"learner-1-{name}.tfal", given)
+    assert (learner.fit_options, learner.pending.tolist()) == ({}, [11])
+    fresh = ActiveLearner(defaults.model(task, classes=2), learner.x_pool)
+    fresh.tell(learner.labelled, learner.labels)
+    fresh.fit()
+    np.testing.assert_array_equal(learner.model.predict(learner.x_pool), fresh.model.predict(learner.x_pool))

@@ -206,8 +206,12 @@ class ActiveLearner:
         self.model.fit(take(self.x_pool, self._rows), self.labels, **self.fit_options)
         self._up_to_date = True
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the learner to one file, without pickle. An earlier file stays whole until this one is."""
+    def save(self, path: str | os.PathLike[str], *, columns: list[Any] | None = None) -> None:
+        """Write the learner to one file, without pickle. An earlier file stays whole until this one is.
+
+        Args:
+            columns: a description of the table's columns in plain JSON values, which the file's header keeps.
+        """
         rule = self.sampler if isinstance(self.sampler, Rule) else None
         options = dict(rule.options) if rule else {}
         header = {
@@ -217,6 +221,7 @@ class ActiveLearner:
             "seed": self.seed,
             "fit_options": saving.if_plain(self.fit_options),
             "outputs": self._outputs,
+            "columns": columns,
             "asks": self._asks,
             "up_to_date": self._up_to_date,
         }
@@ -252,17 +257,26 @@ class ActiveLearner:
         options = {**(header["sampler_options"] if same_sampler else {}), **(sampler_options or {})}
         if same_sampler and (absent := [name for name in header.get("data_options", ()) if name not in options]):
             raise ValueError(f"this learner's sampler was given {absent[0]} data: pass it back in sampler_options=")
+        model = saved.new_model() if model is None else model
         learner = cls(
-            saved.new_model() if model is None else model,
+            model,
             saved.pool(x_pool),
             header["sampler"] if same_sampler else sampler,
             header["seed"],
-            header["fit_options"] if fit_options is None else fit_options,
+            saved.fit_options(model) if fit_options is None else fit_options,
             sampler_options=options,
         )
         learner._rows, learner._labels = saved.arrays["rows"], saved.arrays["labels"]
         learner._pending, learner._asks, learner._outputs = saved.arrays["pending"], header["asks"], header["outputs"]
-        learner._up_to_date = saved.restore(learner.model) and header["up_to_date"]
+        if not saved.has_earlier_default(model):
+            learner._up_to_date = saved.restore(learner.model) and header["up_to_date"]
+        elif len(learner._rows):
+            warnings.warn(
+                f"{path} holds release 0.1's default model, a dropout network. The present default is trained on its "
+                f"{len(learner._rows):,} labelled rows instead, so predictions and picks differ",
+                stacklevel=2,
+            )
+            learner.fit()
         return learner
 
     def _default_sampler(self, options: Mapping[str, Any]) -> str:

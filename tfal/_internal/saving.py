@@ -16,26 +16,16 @@ import tfal
 from tfal._internal import archive
 from tfal._internal.rows import row_count
 
-FORMAT, VERSION = "tfal-learner", 1
+FORMAT, VERSION = "tfal-learner", 2
 
 Arrays = dict[str, NDArray[Any]]
-_BUILT_IN = (
-    "BNN",
-    "NCP",
-    "DropoutNet",
-    "DropoutClassifier",
-    "ImageClassifier",
-    "SchNet",
-    "ValueNet",
-    "GaussianProcess",
-    "Blend",
-    "BlendClassifier",
-)
+_EARLIER_DEFAULTS = {"Blend": "DropoutNet", "BlendClassifier": "DropoutClassifier"}
+_NETWORK_OPTIONS = ("epochs", "batch_size", "total_labels", "callback", "callback_every")
 
 
 def write(path: str | os.PathLike[str], header: Mapping[str, Any], arrays: Arrays, model: Any, pool: Any) -> None:
     name = type(model).__name__
-    built_in = name in _BUILT_IN and type(model) is getattr(tfal.models, name)
+    built_in = type(model) is _built_in(name)
     state = model.get_state() if hasattr(model, "get_state") else {}
     layout, pool_arrays = _pool_as_arrays(pool)
     header = {
@@ -48,6 +38,12 @@ def write(path: str | os.PathLike[str], header: Mapping[str, Any], arrays: Array
     }
     members = arrays | pool_arrays | {f"model/{key}": np.asarray(value) for key, value in state.items()}
     archive.write(path, json.loads(json.dumps(header, default=_plain)), members)
+
+
+def _built_in(name: str) -> type | None:
+    """The class of that name in ``tfal.models``, if it can be built again from its ``get_config``."""
+    found = getattr(tfal.models, name) if name in tfal.models.__all__ else None
+    return found if hasattr(found, "get_config") else None
 
 
 def if_plain(options: Mapping[str, Any]) -> Any:
@@ -108,16 +104,30 @@ class Saved:
 
     def new_model(self) -> Any:
         name, config = self.header["model"]["name"], self.header["model"]["config"]
-        if config is None or name not in _BUILT_IN:
+        if config is None or not (built_in := _built_in(name)):
             raise ValueError("this learner was saved with your own model: pass it back as model=")
-        return getattr(tfal.models, name)(**config)
+        return built_in(**config)
+
+    def has_earlier_default(self, model: Any) -> bool:
+        """Whether ``model`` is a default model, and the saved state is that of release 0.1's default for its task."""
+        name = type(model).__name__
+        if name not in _EARLIER_DEFAULTS or "model/fits" not in self.arrays:
+            return False
+        return self.header["model"]["name"] in (name, _EARLIER_DEFAULTS[name])
+
+    def fit_options(self, model: Any) -> dict[str, Any]:
+        """The saved options, less those that version 1's default models handed on to their network."""
+        options = self.header["fit_options"]
+        if self.header["version"] == 1 and type(model).__name__ in _EARLIER_DEFAULTS:
+            return {name: value for name, value in options.items() if name not in _NETWORK_OPTIONS}
+        return options
 
     def restore(self, model: Any) -> bool:
         """Give ``model`` the saved state; False where there is none, or the model cannot take it."""
         state = {key.removeprefix("model/"): array for key, array in self.arrays.items() if key.startswith("model/")}
         if not state or not hasattr(model, "set_state"):
             return False
-        if self.header["model"]["name"] not in (type(model).__name__, getattr(model, "succeeds", None)):
+        if self.header["model"]["name"] != type(model).__name__:
             raise ValueError(f"this learner was saved with a {self.header['model']['name']} as its model")
         model.set_state(state)
         return True
@@ -155,4 +165,4 @@ def read(path: str | os.PathLike[str]) -> Saved:
         raise ValueError(f"{path} is not a saved learner: its format is {kind!r}, version {version!r}")
     if version > VERSION:
         raise ValueError(f"{path} has format version {version}, and this tfal reads up to {VERSION}: upgrade it")
-    return Saved(header, arrays)
+    return Saved({"columns": None} | header, arrays)

@@ -31,6 +31,7 @@ _MODULES = {
     "Blend": "blend.regressor",
     "BNN": "dense.bnn",
     "DropoutClassifier": "dense.dropout",
+    "DropoutNet": "dense.dropout",
     "NCP": "dense.ncp",
     "ImageClassifier": "images.model",
     "GaussianProcess": "process.model",

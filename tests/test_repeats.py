@@ -19,7 +19,7 @@ def test_noise_is_removed(noisy, meant):
 
 
 def test_numbers_without_noise_stay():
-    exact = [1000000.1, 1000000.2, 1000000.125, 1e-18, 5e-324, 1e300, 2**30, 2**52 + 1, np.nan, -np.inf]
+    exact = [1000000.1, 1000000.2, 1000000.125, 0.5, 1e-18, 5e-324, 1e300, 2**30, 2**52 + 1, np.nan, -np.inf]
     np.testing.assert_array_equal(denoised(exact), exact)
 
 

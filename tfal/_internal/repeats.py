@@ -35,7 +35,7 @@ def denoised(values: ArrayLike) -> NDArray[np.float64]:
     error = _CANCELLED * np.abs(numbers[np.isfinite(numbers)]).max(initial=0)
     short = _rounded(noisy, _FLOAT32_DIGITS)
     meant = np.where(np.abs(short - noisy) <= np.minimum(error, 1e-10 * np.abs(noisy)), short, meant)
-    meant[(np.abs(noisy) < error) & _is_residue(noisy)] = 0
+    meant[few_bits & (np.abs(noisy) < error) & _is_residue(noisy)] = 0
     numbers[inexact] = meant
     return numbers.reshape(np.shape(values)) + 0.0  # Adding zero turns -0.0 into 0.0.
 

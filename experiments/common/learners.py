@@ -15,7 +15,7 @@ import numpy as np
 import tfal
 from tfal import ActiveLearner, simulation
 from tfal._internal.sampler_table import SAMPLERS
-from tfal.datasets import airline, housing, tabular, toy
+from tfal.datasets import airline, housing, tables, toy
 from tfal.datasets.split import Array, Split
 from tfal.reproduce.units import Problem, Result, Row, Rows, Unit, Values
 
@@ -84,7 +84,7 @@ def _table(name: str, validation_month: int) -> Split:
         return toy.load(20_000)
     if name == "housing":
         return housing.load().standardised()
-    return (airline.load(validation_month) if name == "airline" else tabular.load(name)).standardised()
+    return (airline.load(validation_month) if name == "airline" else tables.split(name)).standardised()
 
 
 class ModelRecipe(Values):

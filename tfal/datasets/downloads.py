@@ -4,6 +4,8 @@ import contextlib
 import hashlib
 import importlib.util
 import os
+import socket
+import ssl
 import time
 import warnings
 from collections.abc import Callable, Sequence
@@ -82,8 +84,6 @@ def _download(url: str, path: Path, check: Callable[[Path], object]) -> str | No
     """Return None once the file is in place, or else why it is not."""
     import pooch
 
-    from tfal.datasets.download_errors import diagnose
-
     # The retries of urllib3 end once the headers have arrived, and those of pooch repeat a 404 as well.
     attempts = 0
     while True:
@@ -95,10 +95,29 @@ def _download(url: str, path: Path, check: Callable[[Path], object]) -> str | No
                 check(draft)
             return None
         except (OSError, ValueError) as error:
-            cause, transient = diagnose(error)
+            cause, transient = _diagnosis(error)
         if not transient or attempts > len(PAUSES):
             return cause if attempts == 1 else f"{cause}; tried {attempts} times"
         time.sleep(PAUSES[attempts - 1])
+
+
+def _diagnosis(error: BaseException) -> tuple[str, bool]:
+    """Why a download failed, and whether another attempt could succeed."""
+    import requests
+
+    if isinstance(error, requests.HTTPError) and (answer := error.response) is not None:
+        status = answer.status_code
+        return f"the server answered HTTP {status} {answer.reason}", status in (408, 429) or status >= 500
+    if not isinstance(error, requests.ConnectionError | requests.Timeout | requests.exceptions.ChunkedEncodingError):
+        return str(error), False
+    place = "proxy" if isinstance(error, requests.exceptions.ProxyError) else "server"
+    # The errors of requests wrap those of urllib3, which wrap the system's.
+    while inner := error.__cause__ or next((part for part in error.args if isinstance(part, BaseException)), None):
+        error = inner
+    cause = f"the connection to the {place} failed: {error}"
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return f"{cause}; set REQUESTS_CA_BUNDLE to a PEM file with the intermediate and root certificates", False
+    return cause, not (isinstance(error, socket.gaierror) and error.errno == socket.EAI_NONAME)
 
 
 def parsed_once(name: str, parse: Callable[[], dict[str, Any]]) -> dict[str, Any]:

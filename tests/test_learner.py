@@ -215,3 +215,21 @@ def test_labels_in_another_column_order_are_refused():
     learner.tell([0], pd.DataFrame({"yield": [1.0], "purity": [100.0]}))
     with pytest.raises(ValueError, match="earlier labels had"):
         learner.tell([1], pd.DataFrame({"purity": [200.0], "yield": [2.0]}))
+
+
+def test_an_option_of_another_sampler_names_that_sampler():
+    with pytest.raises(ValueError, match="""'herding' has no option 'tau'.*pass sampler="balance" or"""):
+        ActiveLearner(DropoutClassifier(2), np.eye(4), sampler_options={"tau": 0.1})
+
+
+def test_optional_members_are_found_behind_a_wrapper():
+    class Wrapper:
+        def __getattr__(self, name):
+            return getattr(inner, name)
+
+    inner = DropoutClassifier(2)
+    learner = ActiveLearner(Wrapper(), np.eye(4))
+    assert learner.sampler.name == "herding"
+    assert "inputs_scale" in inner.get_state()
+    with pytest.raises(ValueError, match="none of the classes"):
+        learner.tell([0], [2])

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from tfal import defaults
 from tfal._internal import saving
 from tfal._internal.checks import finite_array, whole_number
-from tfal._internal.rows import column_names, is_sparse, joined, positions, row_count, take
+from tfal._internal.rows import column_names, is_series, is_sparse, joined, positions, row_count, take
 from tfal._internal.rules import DATA_OPTIONS, Rule, Sampler
-from tfal._internal.sampler_table import SAMPLERS
+from tfal.models.protocol import Adapts, ChecksLabels, DrawsSomeOutputs, HasCoordinates, MayLackSpread
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
@@ -34,8 +34,7 @@ class ActiveLearner:
             and row selection.
         sampler: a name, or a callable ``(model, x_candidates, x_labelled, n, seed) -> Selection``.
             By default, ``tfal.defaults.sampler`` of the model's task. A classifier without ``coordinates`` gets
-            ``"balance"``, or ``"margin"`` if it is scikit-learn's or has a single draw. Options that only
-            ``"balance"`` has choose that too.
+            ``"balance"``, or ``"margin"`` if it is scikit-learn's or has a single draw.
         fit_options: keyword arguments for ``model.fit``. The attribute may be changed between rounds.
         sampler_options: options of a named sampler, such as ``{"noise_variance": 0.01}``.
     """
@@ -55,15 +54,14 @@ class ActiveLearner:
         self._wrapped = self.model is not model
         self.x_pool = _as_pool(x_pool)
         self.fit_options = dict(fit_options or {})
-        if hasattr(self.model, "adapt"):
+        if isinstance(self.model, Adapts):
             self.model.adapt(self.x_pool)
         if callable(sampler):
             if sampler_options:
                 raise ValueError("sampler_options go with a sampler's name, not with a callable")
             self.sampler = sampler
         else:
-            options = dict(sampler_options or {})
-            self.sampler = Rule(self._default_sampler(options) if sampler is None else sampler, options)
+            self.sampler = Rule(self._default_sampler() if sampler is None else sampler, dict(sampler_options or {}))
             self.sampler.check(self.model)
         self._rows: NDArray[np.intp] = np.empty(0, np.intp)
         self._labels: NDArray[Any] = np.empty(0)
@@ -121,7 +119,9 @@ class ActiveLearner:
         sampler = self.sampler
         if self._up_to_date or (self._labels != self._labels[:1]).any():
             if isinstance(sampler, Rule):
-                outputs = getattr(self.model, "drawn_outputs", np.size(self._labels[:1]))
+                outputs = np.size(self._labels[:1])
+                if isinstance(self.model, DrawsSomeOutputs):
+                    outputs = self.model.drawn_outputs
                 sampler.check_size(len(candidates), int(taken.sum()), outputs)
             self.fit()
         elif not (isinstance(sampler, Rule) and sampler.name == "random"):
@@ -164,7 +164,7 @@ class ActiveLearner:
         self._pending[rows] = False
         if outputs:
             self._outputs = outputs
-        elif not self._outputs and isinstance(getattr(y, "name", None), str) and labels.ndim == 1 and not single:
+        elif not self._outputs and is_series(y) and isinstance(y.name, str) and labels.ndim == 1 and not single:
             self._outputs = [y.name]
         if len(self._rows):
             rows, labels = np.r_[self._rows[~again], rows], np.concatenate([self._labels[~again], labels])
@@ -178,7 +178,7 @@ class ActiveLearner:
         The rows are candidates until they are told. For runs that were made elsewhere, pass the result to ``tell``.
         """
         pool, size = joined(self.x_pool, _as_pool(x_new, "x_new")), len(self._pending)
-        if hasattr(self.model, "adapt"):
+        if isinstance(self.model, Adapts):
             self.model.adapt(pool)
         self.x_pool, self._pending = pool, np.pad(self._pending, (0, row_count(pool) - size))
         return np.arange(size, len(self._pending))
@@ -279,18 +279,11 @@ class ActiveLearner:
             learner.fit()
         return learner
 
-    def _default_sampler(self, options: Mapping[str, Any]) -> str:
-        def takes_the_options(name: str) -> bool:
-            return set(options) <= SAMPLERS[name].options
-
-        default = defaults.sampler(self.model.task)
-        if self.model.task == "regression":
-            return default
-        if hasattr(self.model, "coordinates") and takes_the_options(default):
-            return default
-        if (self._wrapped or getattr(self.model, "no_spread", None)) and takes_the_options("margin"):
-            return "margin"
-        return "balance"
+    def _default_sampler(self) -> str:
+        if self.model.task == "regression" or isinstance(self.model, HasCoordinates):
+            return defaults.sampler(self.model.task)
+        single_draw = isinstance(self.model, MayLackSpread) and self.model.no_spread
+        return "margin" if self._wrapped or single_draw else "balance"
 
     def _taken(self) -> NDArray[np.bool_]:
         """For each row of the pool, whether it is labelled or pending."""
@@ -304,7 +297,7 @@ class ActiveLearner:
             labels = np.array(labels.tolist())
         if labels.dtype == object and any(value is None or value != value for value in labels.flat):
             raise ValueError("y has a missing value: leave its row out, or release it")
-        if hasattr(self.model, "check_labels"):
+        if isinstance(self.model, ChecksLabels):
             self.model.check_labels(labels)
         elif labels.dtype.kind == "f":
             finite_array("y", labels)
@@ -334,7 +327,7 @@ def _as_model(model: Any, seed: int) -> "Model":
 
 def _as_pool(x: Any, name: str = "x_pool") -> Any:
     """The pool in a form whose rows can be selected."""
-    if isinstance(x, dict | str) or not (hasattr(x, "__len__") or is_sparse(x)):
+    if isinstance(x, dict | str) or not (isinstance(x, Sized) or is_sparse(x)):
         raise ValueError(f"{name} is a {type(x).__name__}, not rows: pass one array, DataFrame, list or sparse matrix")
     if is_sparse(x):
         x = x.tocsr()

@@ -24,7 +24,7 @@ def call(name, size, n, outputs=1, place=np.asarray):
     from tfal._internal.sampler_table import SAMPLERS, Input
 
     (draws, points, labelled), row, rng = size, SAMPLERS[name], np.random.default_rng(0)
-    points = points // 10 if row.file == "dense" else points
+    points = points // 10 if row.dense else points
     shape = (draws, points + labelled)
     values = rng.dirichlet([1, 1, 1], shape) if row.task == "classification" else rng.normal(size=(*shape, outputs))
     pool, known = map(place, np.split(values, [points], axis=1))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tfal._internal.rows import is_sparse
+from tfal._internal.rows import is_frame, is_sparse
 
 
 def whole_number(name: str, value: Any, minimum: int) -> int:
@@ -95,7 +95,7 @@ def check_feature_shape(name: str, shape: Sequence[int]) -> None:
 def finite_array(name: str, values: Any) -> NDArray[np.float64]:
     """``values`` as float64; an error names the first cell that is not a finite number."""
     refuse_sparse(name, values)
-    columns = getattr(values, "columns", None)
+    columns = values.columns if is_frame(values) else None
     try:
         array = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError) as error:

@@ -1,14 +1,31 @@
 """Counting, selecting and joining the rows of any kind of pool."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 def is_sparse(x: object) -> bool:
     """Whether ``x`` is one of SciPy's sparse matrices or arrays."""
-    return hasattr(x, "tocsr")
+    import scipy.sparse
+
+    return scipy.sparse.issparse(x)
+
+
+def is_frame(x: object) -> TypeGuard["pd.DataFrame"]:
+    import pandas as pd
+
+    return isinstance(x, pd.DataFrame)
+
+
+def is_series(x: object) -> TypeGuard["pd.Series"]:
+    import pandas as pd
+
+    return isinstance(x, pd.Series)
 
 
 def row_count(x: Any) -> int:
@@ -23,7 +40,7 @@ def column_names(x: object) -> list[str]:
 
 def take(x: Any, rows: NDArray[np.intp]) -> Any:
     """The given rows of an array, a DataFrame, a list or a sparse matrix, by position."""
-    if hasattr(x, "iloc"):
+    if is_frame(x) or is_series(x):
         return x.iloc[rows]
     if isinstance(x, list | tuple):
         return [x[row] for row in rows]
@@ -32,7 +49,7 @@ def take(x: Any, rows: NDArray[np.intp]) -> Any:
 
 def joined(x: Any, new: Any) -> Any:
     """The rows of ``x`` and then those of ``new``, in a container of the first one's kind."""
-    if hasattr(x, "columns") and hasattr(x, "iloc"):
+    if is_frame(x):
         return _joined_frames(x, new)
     if isinstance(x, list | tuple):
         added = new.tolist() if isinstance(new, np.ndarray) else take(new, np.arange(row_count(new)))
@@ -58,9 +75,9 @@ def joined(x: Any, new: Any) -> Any:
 def _joined_frames(x: Any, new: Any) -> Any:
     import pandas as pd
 
-    if not hasattr(new, "columns") and np.shape(new)[1:] not in ((), x.shape[1:]):
+    if not is_frame(new) and np.shape(new)[1:] not in ((), x.shape[1:]):
         raise ValueError(f"x_new has {np.shape(new)[1]} columns, but the pool has {x.shape[1]}")
-    named = hasattr(new, "columns") or isinstance(new[0], dict)
+    named = is_frame(new) or isinstance(new[0], dict)
     rows = pd.DataFrame(new, columns=None if named else x.columns)
     if set(rows) != set(x):
         raise ValueError(f"x_new has the columns {list(rows)}, but the pool has {list(x)}")

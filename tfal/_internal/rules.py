@@ -17,6 +17,7 @@ from tfal._internal.checks import plain_classes, positive, whole_number
 from tfal._internal.draws import KERNELS, PREDICTION, Draws
 from tfal._internal.rows import is_sparse, row_count, take
 from tfal._internal.sampler_table import SAMPLERS, Input
+from tfal.models.protocol import HasCoordinates, MayLackSpread, NamesClasses
 
 if TYPE_CHECKING:
     from tfal.samplers import Selection
@@ -30,8 +31,6 @@ _PART_BYTES = 2**27
 """The size of the draws that are held at a time, where those of the whole pool do not fit."""
 _SPARE_BYTES = 2**29
 """Room for a block of draws and for the intermediate results of the model and the sampler."""
-
-NAMES = tuple(SAMPLERS)
 
 
 def names(task: str) -> tuple[str, ...]:
@@ -51,7 +50,9 @@ class Rule:
             raise ValueError(f"unknown sampler {self.name!r}; choose from {', '.join(SAMPLERS)}")
         if unknown := sorted(set(self.options) - SAMPLERS[self.name].options):
             known = ", ".join(sorted(SAMPLERS[self.name].options))
-            raise ValueError(f"the sampler {self.name!r} has no option {unknown[0]!r}; it has {known}")
+            others = " or ".join(f'sampler="{name}"' for name, row in SAMPLERS.items() if unknown[0] in row.options)
+            remedy = f". For that option, pass {others}" if others else ""
+            raise ValueError(f"the sampler {self.name!r} has no option {unknown[0]!r}; it has {known}{remedy}")
         if self.options.get("kernel", "sampled") not in KERNELS:
             raise ValueError(f"kernel must be one of {', '.join(KERNELS)}, not {self.options['kernel']!r}")
         if self.options.get("kernel") == "exact" and "n_draws" in self.options:
@@ -68,12 +69,11 @@ class Rule:
 
     def check(self, model: Any) -> None:
         """Refuse a model that this rule cannot use, before any training is spent on it."""
-        row = SAMPLERS[self.name]
-        if self.name not in names(model.task):
-            suitable = ", ".join(names(model.task))
-            raise ValueError(f"the sampler {self.name!r} does not suit {model.task}; choose from {suitable}")
-        if row.needs_spread and (cause := getattr(model, "no_spread", None)):
-            others = " or ".join(repr(name) for name in names(model.task) if not SAMPLERS[name].needs_spread)
+        row, suited = SAMPLERS[self.name], names(model.task)
+        if self.name not in suited:
+            raise ValueError(f"the sampler {self.name!r} does not suit {model.task}; choose from {', '.join(suited)}")
+        if row.needs_spread and isinstance(model, MayLackSpread) and (cause := model.no_spread):
+            others = " or ".join(repr(name) for name in suited if not SAMPLERS[name].needs_spread)
             raise ValueError(
                 f"the sampler {self.name!r} selects by the spread between draws, but {cause}. Or pass sampler={others}"
             )
@@ -86,7 +86,7 @@ class Rule:
 
     def check_size(self, candidates: int, labelled: int, outputs: int) -> None:
         """Refuse, before training, a round that a dense form has no memory for. The others work in parts."""
-        if SAMPLERS[self.name].file == "dense":
+        if SAMPLERS[self.name].dense:
             from tfal.samplers.dense import check_memory
 
             check_memory((candidates + (labelled if self.options.get("condition", True) else 0)) * outputs)
@@ -100,7 +100,8 @@ class Rule:
             return getattr(tfal.samplers, self.name)(np.broadcast_to([[0.0], [1.0]], (2, total)), n, **arguments)
 
         # Herding needs only mean probabilities, which a model with coordinates gives directly.
-        by_prediction = Input.FEATURES in row.inputs and hasattr(model, "coordinates") and "n_draws" not in self.options
+        by_prediction = Input.FEATURES in row.inputs and isinstance(model, HasCoordinates)
+        by_prediction &= "n_draws" not in self.options
         kernel = PREDICTION if by_prediction else self.options.get("kernel", "sampled")
         draws = Draws(model, kernel, self.options.get("n_draws", 100), seed, x_candidates)
         if Input.FEATURES in row.inputs and row_count(x_labelled):
@@ -201,7 +202,7 @@ def _coordinates(model: Any, x: Any, x_candidates: Any) -> NDArray[Any]:
     A table is encoded as the default models would, and images count by their pixels. For anything else, such as
     texts, the mean probabilities stand in.
     """
-    if hasattr(model, "coordinates"):
+    if isinstance(model, HasCoordinates):
         return model.coordinates(x)
     axes = len(getattr(x, "shape", ()))
     if axes == 2 and not is_sparse(x):
@@ -222,7 +223,7 @@ def _error_rate(model: Any, x: Any, y: ArrayLike) -> float:
             counts = f"{np.shape(y)[1]} columns, but the model has {probabilities.shape[1]} classes"
             raise ValueError(f"validation's one-hot labels have {counts}: give the classes themselves")
         return float(np.mean(predicted != labels))
-    classes = np.asarray(getattr(model, "classes", range(probabilities.shape[1])), object)
+    classes = np.asarray(model.classes if isinstance(model, NamesClasses) else range(probabilities.shape[1]), object)
     if isinstance(labels[0], str) != isinstance(classes[0], str):
         raise ValueError(f"validation has labels such as {labels.tolist()[0]!r}, but the classes are {list(classes)}")
     return float(np.mean(classes[predicted] != labels.astype(object)))

@@ -28,7 +28,7 @@ class SamplerRow:
     Attributes:
         task: ``"regression"``, ``"classification"``, or None for both.
         arguments: the function's keyword arguments that a user may set through ``sampler_options``.
-        file: the module in ``tfal.samplers`` that has the function; by default its name after an underscore.
+        dense: whether it holds a matrix over all pairs of points.
         needs_spread: whether the draws must differ, so that a model with a single draw is of no use.
     """
 
@@ -37,7 +37,7 @@ class SamplerRow:
     task: str | None
     inputs: Input = Input.POOL
     arguments: tuple[str, ...] = ()
-    file: str = ""
+    dense: bool = False
     needs_spread: bool = True
 
     @property
@@ -65,10 +65,10 @@ SAMPLERS = {
         "Information gain", "#009E73", "regression", _SAMPLED | Input.NOISE_VARIANCE, ("temperature",)
     ),
     "gpa": SamplerRow("GPA", "#0072B2", "regression", _CONDITIONED, (*_BATCHES, "stop_at_noise", "stop_at_quantile")),
-    "batch_gpa": SamplerRow("Batch GPA (algorithm 3)", "#8c510a", "regression", _CONDITIONED, _BATCHES, "dense"),
-    "fast_gpa": SamplerRow("Fast GPA (algorithm 4)", "#17a3b8", "regression", _CONDITIONED, _NOISE, "dense"),
+    "batch_gpa": SamplerRow("Batch GPA (algorithm 3)", "#8c510a", "regression", _CONDITIONED, _BATCHES, dense=True),
+    "fast_gpa": SamplerRow("Fast GPA (algorithm 4)", "#17a3b8", "regression", _CONDITIONED, _NOISE, dense=True),
     "fast_batch_gpa": SamplerRow(
-        "Fast Batch GPA (algorithm 5)", "#5e3c99", "regression", _CONDITIONED, _BATCHES, "dense"
+        "Fast Batch GPA (algorithm 5)", "#5e3c99", "regression", _CONDITIONED, _BATCHES, dense=True
     ),
     "bait": SamplerRow("BAIT", "#CC79A7", "regression", _CONDITIONED, _NOISE),
     "lcmd": SamplerRow("LCMD", "#D55E00", "regression", _CONDITIONED),
@@ -77,11 +77,9 @@ SAMPLERS = {
     ),
     "bald": SamplerRow("BALD", "#b8a000", "classification"),
     "batchbald": SamplerRow("BatchBALD", "#1b7837", "classification", _GREEDY | Input.SEED, ("labellings",)),
-    "power_bald": SamplerRow("PowerBALD", "#4eb3d3", "classification", _SAMPLED, file="_bald"),
+    "power_bald": SamplerRow("PowerBALD", "#4eb3d3", "classification", _SAMPLED),
     "balance": SamplerRow("BALanCe", "#b2182b", "classification", _GREEDY | Input.REFERENCE),
-    "power_balance": SamplerRow(
-        "PowerBALanCe", "#9970ab", "classification", _SAMPLED | Input.REFERENCE, file="_balance"
-    ),
+    "power_balance": SamplerRow("PowerBALanCe", "#9970ab", "classification", _SAMPLED | Input.REFERENCE),
     "margin": SamplerRow("Margin", "#35608d", "classification", needs_spread=False),
     "herding": SamplerRow("Herding", "#a65628", "classification", _GREEDY | Input.FEATURES, needs_spread=False),
 }

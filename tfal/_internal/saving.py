@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 import tfal
 from tfal._internal import archive
-from tfal._internal.rows import row_count
+from tfal._internal.rows import is_frame, row_count
+from tfal.models.protocol import Stateful
 
 FORMAT, VERSION = "tfal-learner", 2
 
@@ -26,7 +27,7 @@ _NETWORK_OPTIONS = ("epochs", "batch_size", "total_labels", "callback", "callbac
 def write(path: str | os.PathLike[str], header: Mapping[str, Any], arrays: Arrays, model: Any, pool: Any) -> None:
     name = type(model).__name__
     built_in = type(model) is _built_in(name)
-    state = model.get_state() if hasattr(model, "get_state") else {}
+    state = model.get_state() if isinstance(model, Stateful) else {}
     layout, pool_arrays = _pool_as_arrays(pool)
     header = {
         "format": FORMAT,
@@ -70,7 +71,7 @@ def _pool_as_arrays(pool: Any) -> tuple[dict[str, Any], Arrays]:
             return {"kind": "list", "rows": json.loads(json.dumps(pool))}, {}
         except TypeError:
             pass
-    if hasattr(pool, "columns") and hasattr(pool, "iloc"):
+    if is_frame(pool):
         try:
             levels = [pool.index.get_level_values(i).to_series() for i in range(pool.index.nlevels)]
             parts = [*levels, *(column for _, column in pool.items())]
@@ -125,7 +126,7 @@ class Saved:
     def restore(self, model: Any) -> bool:
         """Give ``model`` the saved state; False where there is none, or the model cannot take it."""
         state = {key.removeprefix("model/"): array for key, array in self.arrays.items() if key.startswith("model/")}
-        if not state or not hasattr(model, "set_state"):
+        if not state or not isinstance(model, Stateful):
             return False
         if self.header["model"]["name"] != type(model).__name__:
             raise ValueError(f"this learner was saved with a {self.header['model']['name']} as its model")

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from tfal.models.value.model import ValueNet as ValueNet
 
 _MODULES = {
-    "DropoutNet": "dense.dropout",
     "Ensemble": "adapters.ensemble",
     "KerasModel": "adapters.keras_model",
     "Committee": "adapters.sklearn_models",

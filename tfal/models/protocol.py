@@ -1,6 +1,7 @@
-"""What the learner asks of a model."""
+"""What the learner asks of a model, and a protocol for each optional member that it uses."""
 
-from typing import Any, Protocol
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol, runtime_checkable
 
 from numpy.typing import NDArray
 
@@ -8,16 +9,7 @@ from numpy.typing import NDArray
 class Model(Protocol):
     """Any object with these members can be given to ``ActiveLearner``; no base class is needed.
 
-    Optional members, used where they exist:
-
-    - ``adapt(x_pool)``: sees the whole pool, also after ``extend``, to check it and to fix the inputs' scaling.
-    - ``check_labels(y)``: raises ValueError for labels that ``fit`` would refuse, so that ``tell`` does.
-    - ``classes``: the labels in the order of the probabilities, if they are not 0, 1, ...
-    - ``coordinates(x)``: a classifier's rows as ``[points, features]``. Its default sampler is then ``"herding"``.
-    - ``no_spread``: for a model with a single draw, a text that says why. Samplers that need draws to differ then
-      refuse the model before it is trained, and a classifier's default sampler is ``"margin"``.
-    - ``noise_variance(x)``: observation noise in the target's squared units, for ``"infogain"``.
-    - ``get_state() -> dict[str, ndarray]`` and ``set_state(state)``: a saved learner then resumes exactly.
+    The other protocols of ``tfal.models.protocol`` state the optional members, which are used where they exist.
     """
 
     @property
@@ -36,3 +28,64 @@ class Model(Protocol):
 
     def draws(self, x: Any, n_draws: int, *, seed: int = 0) -> NDArray[Any]:
         """Joint draws, with a leading axis of draws. One seed means the same functions on any ``x``."""
+
+
+class _ByLookup(type(Protocol)):  # type: ignore[misc]
+    """From Python 3.12 on, a plain protocol overlooks the members that a wrapper forwards by ``__getattr__``."""
+
+    def __instancecheck__(cls, model: object) -> bool:
+        return all(hasattr(model, name) for name in vars(cls) if not name.startswith("_"))
+
+
+@runtime_checkable
+class Adapts(Protocol, metaclass=_ByLookup):
+    def adapt(self, x: Any) -> None:
+        """See the whole pool, also after ``extend``, to check it and to fix the inputs' scaling."""
+
+
+@runtime_checkable
+class ChecksLabels(Protocol, metaclass=_ByLookup):
+    def check_labels(self, y: Any) -> None:
+        """Raise ValueError for labels that ``fit`` would refuse, so that ``tell`` does."""
+
+
+@runtime_checkable
+class HasCoordinates(Protocol, metaclass=_ByLookup):
+    def coordinates(self, x: Any) -> NDArray[Any]:
+        """A classifier's rows as ``[points, features]``. Its default sampler is then ``"herding"``."""
+
+
+@runtime_checkable
+class NamesClasses(Protocol, metaclass=_ByLookup):
+    @property
+    def classes(self) -> Sequence[Any]:
+        """The labels in the order of the probabilities, if they are not 0, 1, ..."""
+
+
+@runtime_checkable
+class MayLackSpread(Protocol, metaclass=_ByLookup):
+    @property
+    def no_spread(self) -> str | None:
+        """Why the model has a single draw, if it has. Samplers that need draws to differ then refuse it."""
+
+
+@runtime_checkable
+class DrawsSomeOutputs(Protocol, metaclass=_ByLookup):
+    @property
+    def drawn_outputs(self) -> int:
+        """The number of outputs in a draw, where a label has more."""
+
+
+@runtime_checkable
+class KnowsNoise(Protocol, metaclass=_ByLookup):
+    def noise_variance(self, x: Any) -> NDArray[Any]:
+        """Observation noise in the target's squared units, for ``"infogain"``."""
+
+
+@runtime_checkable
+class Stateful(Protocol, metaclass=_ByLookup):
+    def get_state(self) -> dict[str, NDArray[Any]]:
+        """All that training changes, so that a saved learner resumes exactly."""
+
+    def set_state(self, state: Mapping[str, NDArray[Any]]) -> None:
+        """Take over what ``get_state`` returned."""

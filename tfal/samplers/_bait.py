@@ -13,6 +13,7 @@ from tfal._internal.tensorflow import tf
 from tfal.samplers import posterior, store
 from tfal.samplers.checks import checked_labelled, checked_pool
 from tfal.samplers.graphs import graph_per_outputs
+from tfal.samplers.placement import beside_the_pool
 from tfal.samplers.selection import Progress, Selection, first_best, positions, replaced, without
 from tfal.samplers.store import CANCELLATION
 
@@ -20,6 +21,7 @@ _SHORTLIST = 2048
 _FEWEST_GUESSES, _MOST_GUESSES = 4, 16
 
 
+@beside_the_pool
 def bait(
     pool: ArrayLike,
     n: int,

@@ -10,7 +10,7 @@ from tfal._internal.tensorflow import tf
 from tfal.samplers import probabilities, selection
 from tfal.samplers.checks import checked_draws, checked_pool
 from tfal.samplers.graphs import graph
-from tfal.samplers.placement import Values, as_tensor, joined, select
+from tfal.samplers.placement import Values, as_tensor, beside_the_pool, joined, select
 from tfal.samplers.selection import Progress, Selection
 
 _UNDERFLOW = 1e-20
@@ -20,6 +20,7 @@ class NoFarPairWarning(UserWarning):
     """No pair of draws differed by more than ``tau``, so all pairs were used."""
 
 
+@beside_the_pool
 def balance(
     pool: ArrayLike, n: int, *, reference: ArrayLike, tau: float, progress: Progress | None = None
 ) -> Selection:
@@ -52,6 +53,7 @@ def balance(
     return Selection(np.array(picks), np.array(scores))
 
 
+@beside_the_pool
 def power_balance(pool: ArrayLike, n: int, *, reference: ArrayLike, tau: float, seed: int = 0) -> Selection:
     """Sample ``n`` points without replacement, in proportion to the weight that each alone removes, its score.
 

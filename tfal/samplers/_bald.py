@@ -6,12 +6,13 @@ from numpy.typing import ArrayLike
 from tfal._internal.tensorflow import tf
 from tfal.samplers import probabilities
 from tfal.samplers.checks import checked_pool
-from tfal.samplers.placement import Values, joined
+from tfal.samplers.placement import Values, beside_the_pool, joined
 from tfal.samplers.selection import Selection, top
 
 TINY = np.finfo(np.float64).tiny
 
 
+@beside_the_pool
 def bald(pool: ArrayLike, n: int) -> Selection:
     """Pick the ``n`` points whose label tells most about the weights (Houlsby et al., 2011).
 
@@ -21,6 +22,7 @@ def bald(pool: ArrayLike, n: int) -> Selection:
     return top(information(probabilities.checked(checked_pool(pool, n), "pool")), n)
 
 
+@beside_the_pool
 def power_bald(pool: ArrayLike, n: int, *, seed: int = 0) -> Selection:
     """Sample ``n`` points without replacement, in proportion to BALD's score (Kirsch et al., 2023).
 

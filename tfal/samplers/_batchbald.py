@@ -13,7 +13,7 @@ from tfal.samplers import probabilities, selection
 from tfal.samplers._bald import TINY, entropy, information
 from tfal.samplers.checks import checked_pool
 from tfal.samplers.graphs import graph
-from tfal.samplers.placement import Values, joined, select
+from tfal.samplers.placement import Values, beside_the_pool, joined, select
 from tfal.samplers.selection import Progress, Selection
 
 
@@ -31,6 +31,7 @@ class Labellings(NamedTuple):
     entropy: float
 
 
+@beside_the_pool
 def batchbald(
     pool: ArrayLike, n: int, *, seed: int = 0, labellings: int = 10_000, progress: Progress | None = None
 ) -> Selection:

@@ -8,13 +8,14 @@ from numpy.typing import ArrayLike
 from tfal._internal.checks import whole_number
 from tfal._internal.tensorflow import tf
 from tfal.samplers.checks import checked_labelled, checked_pool
-from tfal.samplers.placement import as_tensor, select
+from tfal.samplers.placement import as_tensor, beside_the_pool, select
 from tfal.samplers.selection import Progress, Selection, highest, without
 
 _AUGMENTATION = 0.05
 _SMOOTHING = 0.1
 
 
+@beside_the_pool
 def expected_improvement(
     pool: ArrayLike,
     n: int,

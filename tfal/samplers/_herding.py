@@ -11,7 +11,7 @@ from tfal.samplers import probabilities
 from tfal.samplers._margin import closeness
 from tfal.samplers.checks import check_picks, checked_draws
 from tfal.samplers.graphs import graph
-from tfal.samplers.placement import as_tensor, joined
+from tfal.samplers.placement import as_tensor, beside_the_pool, joined
 from tfal.samplers.selection import TIE, Progress, Selection, first_best, positions, replaced, top, without
 
 WITNESSES = 2000
@@ -21,6 +21,7 @@ _CHUNK_NUMBERS = 2**18
 _REFRESHED = 32
 
 
+@beside_the_pool
 def herding(
     pool: ArrayLike,
     n: int,

@@ -7,11 +7,12 @@ from tfal._internal.checks import positive, whole_number
 from tfal._internal.tensorflow import tf
 from tfal.samplers import kernel
 from tfal.samplers.checks import checked_pool
-from tfal.samplers.placement import joined
+from tfal.samplers.placement import beside_the_pool, joined
 from tfal.samplers.posterior import log_determinant
 from tfal.samplers.selection import Selection, highest
 
 
+@beside_the_pool
 def infogain(
     pool: ArrayLike, n: int, *, noise_variance: ArrayLike, temperature: float = 0.5, seed: int = 0
 ) -> Selection:

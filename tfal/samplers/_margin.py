@@ -5,10 +5,11 @@ from numpy.typing import ArrayLike
 from tfal._internal.tensorflow import tf
 from tfal.samplers import probabilities
 from tfal.samplers.checks import check_picks, checked_draws
-from tfal.samplers.placement import Values, joined
+from tfal.samplers.placement import Values, beside_the_pool, joined
 from tfal.samplers.selection import Selection, top
 
 
+@beside_the_pool
 def margin(pool: ArrayLike, n: int) -> Selection:
     """Pick the ``n`` points whose two likeliest classes are closest (Scheffer et al., 2001).
 

@@ -5,9 +5,11 @@ from numpy.typing import ArrayLike
 
 from tfal._internal.checks import whole_number
 from tfal.samplers.checks import check_picks, checked_draws
+from tfal.samplers.placement import beside_the_pool
 from tfal.samplers.selection import Selection
 
 
+@beside_the_pool
 def random(pool: ArrayLike, n: int, *, seed: int = 0) -> Selection:
     """Pick ``n`` points uniformly without replacement, from draws ``[S, points]`` or ``[S, points, outputs]``.
 

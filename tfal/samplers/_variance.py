@@ -5,10 +5,11 @@ from numpy.typing import ArrayLike
 from tfal._internal.tensorflow import tf
 from tfal.samplers import kernel
 from tfal.samplers.checks import checked_pool
-from tfal.samplers.placement import Values, joined
+from tfal.samplers.placement import Values, beside_the_pool, joined
 from tfal.samplers.selection import Selection, top
 
 
+@beside_the_pool
 def variance(pool: ArrayLike, n: int) -> Selection:
     """Pick the ``n`` points whose draws vary most (algorithm 2), in O(points · S).
 

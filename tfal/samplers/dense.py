@@ -16,12 +16,14 @@ from tfal._internal.tensorflow import tf
 from tfal.samplers import kernel
 from tfal.samplers.checks import checked_draws, checked_labelled, checked_pool
 from tfal.samplers.graphs import graph
+from tfal.samplers.placement import beside_the_pool
 from tfal.samplers.posterior import checked_noise, equivalent_variance, noisy_cholesky
 from tfal.samplers.selection import Progress, Selection, top, without
 
 _MATRICES_HELD = 3
 
 
+@beside_the_pool
 def batch_gpa(
     pool: ArrayLike,
     n: int,
@@ -62,6 +64,7 @@ def batch_gpa(
     return Selection(picks, scores)
 
 
+@beside_the_pool
 def fast_gpa(
     pool: ArrayLike,
     n: int,
@@ -77,6 +80,7 @@ def fast_gpa(
     return _select_and_update(pool, n, labelled, noise_variance, 1, progress, _condition_in_turn)
 
 
+@beside_the_pool
 def fast_batch_gpa(
     pool: ArrayLike,
     n: int,

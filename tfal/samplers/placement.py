@@ -7,7 +7,7 @@ array and is read in chunks, since making a tensor of it would copy it.
 import contextlib
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -18,9 +18,10 @@ Values: TypeAlias = Any
 """An array or a tensor whose second axis runs over the points."""
 Points: TypeAlias = Any
 """A slice, or positions in a list, an array or a tensor."""
+Sampler = TypeVar("Sampler", bound=Callable[..., Any])
 
 
-def beside_the_pool(sampler: Callable[..., Any]) -> Callable[..., Any]:
+def beside_the_pool(sampler: Sampler) -> Sampler:
     """Make a sampler run on the device of its pool, if that is a tensor."""
 
     @functools.wraps(sampler)
@@ -28,7 +29,7 @@ def beside_the_pool(sampler: Callable[..., Any]) -> Callable[..., Any]:
         with tf.device(pool.device) if tf.is_tensor(pool) else contextlib.nullcontext():
             return sampler(pool, *arguments, **options)
 
-    return placed_sampler
+    return cast(Sampler, placed_sampler)
 
 
 def placed(values: Values) -> Values:

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 from tfal._internal.checks import checked_task, draw_generator, finite_array, whole_number
 from tfal._internal.rows import is_sparse
 from tfal.models.adapters import estimators
+from tfal.models.protocol import Adapts, ChecksLabels, Stateful
 from tfal.models.scaling import spread_of
 
 
@@ -57,7 +58,7 @@ class Ensemble:
     def adapt(self, x: Any) -> None:
         """Let the members see and check the whole pool."""
         for estimator in self._estimators:
-            if hasattr(estimator, "adapt"):
+            if isinstance(estimator, Adapts):
                 estimator.adapt(x)
             else:
                 estimators.check_pool(estimator, x)
@@ -65,7 +66,7 @@ class Ensemble:
     def check_labels(self, y: Any) -> None:
         """Raise ValueError for labels that a member cannot train on."""
         for estimator in self._estimators:
-            if hasattr(estimator, "check_labels"):
+            if isinstance(estimator, ChecksLabels):
                 estimator.check_labels(y)
             elif isinstance(estimator, BaseEstimator):
                 estimators.check_labels(self.task, y)
@@ -99,7 +100,7 @@ class Ensemble:
 
     def get_state(self) -> dict[str, NDArray[Any]]:
         """The members' states, if all have one, as tfal's own models do."""
-        if not all(hasattr(member, "get_state") for member in self._estimators):
+        if not all(isinstance(member, Stateful) for member in self._estimators):
             return {}
         states = enumerate(member.get_state() for member in self._estimators)
         members = {f"{i}/{name}": array for i, state in states for name, array in state.items()}

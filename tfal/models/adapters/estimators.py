@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from tfal._internal.checks import finite_array, several_labels
-from tfal._internal.rows import is_sparse, row_count, take
+from tfal._internal.rows import is_frame, is_sparse, row_count, take
 
 _TEXT_REMEDY = (
     "Pass tfal.ActiveLearner a pipeline that begins with an encoder: for columns, make_pipeline("
@@ -132,9 +132,7 @@ def _text_in(x: Any) -> str | None:
     if is_sparse(x):
         return None
     rows = take(x, np.arange(min(row_count(x), 1000)))
-    parts = (
-        {f"column {name!r}": cells for name, cells in rows.items()} if hasattr(rows, "columns") else {"x_pool": rows}
-    )
+    parts = {f"column {name!r}": cells for name, cells in rows.items()} if is_frame(rows) else {"x_pool": rows}
     for name, cells in parts.items():
         try:
             np.asarray(cells, float)

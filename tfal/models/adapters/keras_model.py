@@ -20,13 +20,6 @@ _ROUNDING = 1e-4
 _ELEMENTWISE_LOSSES = ("mse", "mae", "meansquarederror", "meanabsoluteerror", "huber", "logcosh")
 
 
-class _Default(str):
-    """A default that can be told from the same word given by the caller."""
-
-
-_REGRESSION = _Default("regression")
-
-
 class KerasModel:
     """Adapts a Keras 3 or tf-keras model, whose draws come from its dropout layers or TFP's variational layers.
 
@@ -44,11 +37,11 @@ class KerasModel:
         chunk: the rows in one forward pass.
     """
 
-    def __init__(self, model: Any, task: str = _REGRESSION, *, chunk: int = 4096) -> None:
+    def __init__(self, model: Any, task: str | None = None, *, chunk: int = 4096) -> None:
         if not hasattr(model, "_flatten_layers"):
             raise ValueError(f"expected a Keras model, not a {type(model).__name__}")
         self.model, self._chunk = model, whole_number("chunk", chunk, 1)
-        self.task, self._task_given = str(checked_task(task)), task is not _REGRESSION
+        self.task, self._task_given = checked_task("regression" if task is None else task), task is not None
         self.target_scale: Any = 1.0
         self._vector_target = task == "classification"
         self._output_shape: tuple[int, ...] | None = None

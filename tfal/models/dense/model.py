@@ -20,6 +20,7 @@ from tfal._internal.tensorflow import tf
 from tfal.models.base import Floats, StatefulModel, flat, refuse_divergence, variance_of_draws
 from tfal.models.dense.training import CompiledTrainer, DenseNetwork, Evaluation, Tensors, Weights
 from tfal.models.padding import padded_chunks
+from tfal.models.protocol import KnowsNoise
 from tfal.models.scaling import Array, Scaling, refined
 
 _DIVERGED_GROWTH = 20
@@ -140,7 +141,7 @@ class DenseModel(StatefulModel):
                 if callback:
                     callback(done)
             self._state["fits"] = self._state["fits"] + 1
-            if self.task == "regression" and not hasattr(self, "noise_variance"):
+            if self.task == "regression" and not isinstance(self, KnowsNoise):
                 self._state["training_variance"] = np.square(self._error(rows, targets) * np.array(self.target_scale))
         return self
 
@@ -156,7 +157,7 @@ class DenseModel(StatefulModel):
             return mean
         if self.task != "regression":
             raise ValueError("return_std is for regression: a classifier's probabilities already say how sure it is")
-        noise = self.noise_variance(x) if hasattr(self, "noise_variance") else self._state.get("training_variance", 0)
+        noise = self.noise_variance(x) if isinstance(self, KnowsNoise) else self._state.get("training_variance", 0)
         return mean, np.sqrt(variance_of_draws(self, self._rows(x)) + noise)
 
     def draws(self, x: ArrayLike, n_draws: int = 100, *, seed: int = 0) -> Array:

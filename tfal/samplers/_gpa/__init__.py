@@ -12,6 +12,7 @@ from tfal._internal.tensorflow import tf
 from tfal.samplers._gpa import greedy
 from tfal.samplers._gpa.bounds import Bounds
 from tfal.samplers.checks import checked_labelled, checked_pool
+from tfal.samplers.placement import beside_the_pool
 from tfal.samplers.posterior import checked_noise
 from tfal.samplers.selection import TIE, Progress, Selection, without
 from tfal.samplers.store import CANCELLATION
@@ -22,6 +23,7 @@ _SHORTEST_PLAIN_RUN, _LONGEST_PLAIN_RUN = 2, 64
 _POOR_RUN = 2
 
 
+@beside_the_pool
 def gpa(
     pool: ArrayLike,
     n: int,

@@ -16,12 +16,13 @@ from tfal.samplers._lcmd.distances import Distances
 from tfal.samplers._variance import mean_variances
 from tfal.samplers.checks import checked_labelled, checked_pool_and_extremes
 from tfal.samplers.graphs import graph
-from tfal.samplers.placement import select
+from tfal.samplers.placement import beside_the_pool, select
 from tfal.samplers.selection import TIE, Progress, Selection, first_best, highest, positions, replaced, without
 
 _FEWEST_GUESSES, _MOST_GUESSES = 16, 128
 
 
+@beside_the_pool
 def lcmd(pool: ArrayLike, n: int, *, labelled: ArrayLike | None = None, progress: Progress | None = None) -> Selection:
     """Pick the farthest member of the heaviest cluster, make it a centre, and repeat.
 

@@ -9,15 +9,14 @@ in when labels are too few, and at random. A new model is trained on each and ju
 """
 
 import argparse
-import contextlib
-import io
 import json
-import tempfile
+import math
+import warnings
 from collections.abc import Iterator
-from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import harness
 import numpy as np
@@ -25,13 +24,11 @@ import pandas as pd
 from sklearn.datasets import load_diabetes
 from tqdm import tqdm
 
-from tfal import defaults, simulation
+from tfal import Campaign, defaults, simulation
 from tfal._internal.files import bundled
-from tfal.tables.advice import MIN_LABELS, first_batch, modelled_batch
-from tfal.tables.estimates import DEVIATIONS
-from tfal.tables.problem import Problem, read_problem
-from tfal.tables.request import Request
-from tfal.tables.simulate import split
+from tfal.campaign import problem as problems
+from tfal.campaign.learning_curves import split
+from tfal.campaign.predictor import DEVIATIONS
 
 LABELS = (5, 10, 20, 50)
 OLYMPUS = ("suzuki", "alkox", "colors_bob", "photo_pce10", "hplc")
@@ -51,27 +48,30 @@ def tables() -> Iterator[tuple[str, pd.DataFrame]]:
         yield name, pd.read_csv(folder / "data.csv", names=columns)
 
 
-def trial(whole: Problem, labels: int, seed: int) -> dict[str, float]:
-    pool, test = split(whole, seed)
-    problem = replace(whole, measured=pool[:labels], pool=np.sort(pool[labels:]))
-    truth = whole.targets.labels(test)
+def trial(table: pd.DataFrame, labels: int, seed: int) -> dict[str, float]:
+    target = table.columns[-1]
+    pool, test = (table.iloc[rows] for rows in split(Campaign(table, target).problem, seed))
+    measured, rest = pool[:labels], pool[labels:]
 
-    def rmse_with(picks: np.ndarray) -> float:
-        rows, model = np.concatenate([problem.measured, picks]), whole.new_model(seed)
-        model.adapt(whole.inputs.iloc[problem.active])
-        model.fit(whole.inputs.iloc[rows], whole.targets.labels(rows))
-        return simulation.errors(model.predict(whole.inputs.iloc[test]), truth)["rmse"]
+    def campaign(runs: pd.DataFrame) -> Campaign:
+        return Campaign(runs, target, candidates=pool.drop(index=runs.index, columns=target), seed=seed)
 
-    advice = modelled_batch(problem, labels, seed)
-    predicted, std = (values[test] for values in advice.estimates.values())
-    return {
-        "coverage": float(np.mean(np.abs(predicted - truth) <= DEVIATIONS * std)),
-        "rmse": simulation.errors(predicted, truth)["rmse"],
-        "rmse_constant": simulation.errors(whole.targets.labels(problem.measured).mean(), truth)["rmse"],
-        "rmse_after_picks": rmse_with(advice.picks),
-        "rmse_after_spread": rmse_with(first_batch(problem, labels, seed).picks),
-        "rmse_after_random": rmse_with(pool[labels : 2 * labels]),
-    }
+    def rmse(runs: pd.DataFrame) -> float:
+        return simulation.errors(campaign(runs).predict(test).iloc[:, 0], test[target])["rmse"]
+
+    with mock.patch.object(problems, "MIN_LABELS", math.inf):
+        spread = campaign(measured).suggest(labels).index
+    with mock.patch.object(problems, "MIN_LABELS", 2):
+        modelled = campaign(measured)
+        predicted, std = modelled.predict(test).to_numpy().T
+        return {
+            "coverage": float(np.mean(np.abs(predicted - test[target]) <= DEVIATIONS * std)),
+            "rmse": simulation.errors(predicted, test[target])["rmse"],
+            "rmse_constant": simulation.errors(measured[target].mean(), test[target])["rmse"],
+            "rmse_after_picks": rmse(pd.concat([measured, rest.loc[modelled.suggest(labels).index]])),
+            "rmse_after_spread": rmse(pd.concat([measured, rest.loc[spread]])),
+            "rmse_after_random": rmse(pool[: 2 * labels]),
+        }
 
 
 def summary(trials: pd.DataFrame) -> dict[str, Any]:
@@ -100,18 +100,15 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=1, help="repetitions for each table (default: 1)")
     seeds = parser.parse_args().seeds
     trials = []
-    with tempfile.TemporaryDirectory() as folder:
-        for name, table in tqdm(list(tables()), unit="table", disable=None):
-            table.to_csv(Path(folder, "table.csv"), index=False)
-            with contextlib.redirect_stderr(io.StringIO()):
-                whole = read_problem(Request(Path(folder, "table.csv"), [table.columns[-1]]))
-                trials += [
-                    {"table": name, "labels": labels, "seed": seed} | trial(whole, labels, seed)
-                    for labels in LABELS
-                    for seed in range(seeds)
-                ]
+    warnings.simplefilter("ignore", UserWarning)
+    for name, table in tqdm(list(tables()), unit="table", disable=None):
+        trials += [
+            {"table": name, "labels": labels, "seed": seed} | trial(table, labels, seed)
+            for labels in LABELS
+            for seed in range(seeds)
+        ]
     by_labels = {str(labels): summary(rows) for labels, rows in pd.DataFrame(trials).groupby("labels")}
-    figures = {"sampler": defaults.sampler(), "threshold": MIN_LABELS, "labels": by_labels, "trials": trials}
+    figures = {"sampler": defaults.sampler(), "threshold": problems.MIN_LABELS, "labels": by_labels, "trials": trials}
     harness.record("small_labels", figures)
 
 

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tfal import datasets, defaults, models, samplers
+    from tfal.campaign.campaign import Campaign
     from tfal.campaign.space import Space
     from tfal.learner import ActiveLearner
 
 __version__ = "0.2.0"
-__all__ = ["ActiveLearner", "Space", "datasets", "defaults", "models", "samplers"]
+__all__ = ["ActiveLearner", "Campaign", "Space", "datasets", "defaults", "models", "samplers"]
+_CLASSES = {"ActiveLearner": "learner", "Campaign": "campaign.campaign", "Space": "campaign.space"}
 
 
 def __getattr__(name: str) -> Any:
-    if name == "ActiveLearner":
-        return importlib.import_module("tfal.learner").ActiveLearner
-    if name == "Space":
-        return importlib.import_module("tfal.campaign.space").Space
+    if name in _CLASSES:
+        return getattr(importlib.import_module(f"tfal.{_CLASSES[name]}"), name)
     if name in __all__:
         return importlib.import_module(f"tfal.{name}")
     raise AttributeError(f"module 'tfal' has no attribute {name!r}")

@@ -49,8 +49,8 @@ def order_of_runs(rows: Rows, seed: int, sampler: str, maximize: bool, batch: in
     """The rows in the order in which a campaign measures them, as in ``tfal simulate --maximize``."""
     import pandas as pd
 
-    from tfal.tables.advice import SEEKER_DRAWS
-    from tfal.tables.replay import replay
+    from tfal.campaign.replay import replay
+    from tfal.campaign.selection import SEEKER_DRAWS
 
     model, options = tfal.defaults.model(seed=seed), {"maximize": maximize, "n_draws": SEEKER_DRAWS}
     return replay(model, pd.DataFrame(rows.x), rows.y, sampler, options, [batch] * rounds, seed)

@@ -64,10 +64,6 @@ def test_many_labels_bring_in_the_network_and_bound_the_processes(monkeypatch):
     model = defaults.model().fit(x[:400], y[:400])
     assert model.shares["network"][0] > 0.5
     assert np.abs(model.predict(x[400:]) - y[400:]).mean() < 0.08
-    inputs = model.encoding.apply(x[:400])
-    outputs = model.network((inputs - inputs.mean(axis=0)) / inputs.std(axis=0)).numpy()
-    expected = model._stored_network(model._new_network).precise(inputs)
-    np.testing.assert_allclose(*((v - v.mean(axis=0)) / v.std(axis=0) for v in (outputs, expected)), atol=1e-3)
 
 
 @pytest.mark.parametrize("y", [[1.0], [2.0, 2.0, 2.0], [1.0, 3.0]])
@@ -82,35 +78,6 @@ def test_bounds_hold_the_predictions():
     assert predicted.min() == 0 < predicted.max()
     with pytest.raises(ValueError, match="bounds must be"):
         defaults.model(bounds=(1, 0))
-
-
-def test_the_released_arguments_of_fit_keep_working(xy):
-    (x, y), model, seen = xy, defaults.model(), []
-    model.fit(x[:30], y[:30], 4, 8, callback=lambda done: seen.append((done, model.predict(x).shape)), callback_every=3)
-    assert seen == [(3, (120,)), (4, (120,))]
-    assert model.network(x.astype(np.float32)).shape == (120, 1)
-    assert len(model.fit(x[30:35], y[30:35], total_labels=35).get_state()["y"]) == 35
-
-
-@pytest.mark.parametrize("task", ["regression", "classification"])
-def test_states_and_learners_of_the_released_defaults_open_in_the_new_ones(task, xy, tmp_path):
-    x, y = xy[0], xy[1] if task == "regression" else (xy[1] > 0).astype(int)
-    old = models.DropoutNet(learning_rate=3e-3, decay=True) if task == "regression" else models.DropoutClassifier(2)
-    learner = ActiveLearner(old, x, "lcmd" if task == "regression" else "bald", fit_options={"epochs": 3})
-    learner.tell(range(20), y[:20])
-    learner.fit()
-    learner.save(tmp_path / "old.tfal")
-    new = defaults.model(task, classes=2)
-    new.set_state(old.get_state())
-    np.testing.assert_array_equal(new.predict(x), old.predict(x))
-    if task == "regression":
-        with pytest.raises(ValueError, match=r"release 0\.1.*fit it again"):
-            new.noise_variance(x)
-    loaded = ActiveLearner.load(tmp_path / "old.tfal", defaults.model(task, classes=2))
-    np.testing.assert_array_equal(rows := loaded.ask(5).indices, learner.ask(5).indices)
-    loaded.tell(rows, y[rows])
-    loaded.fit()
-    assert len(loaded.model.get_state()["y"]) == 25
 
 
 @pytest.mark.parametrize("task", ["regression", "classification"])
@@ -137,15 +104,6 @@ def test_the_classifier_is_about_as_sure_as_it_is_right():
     assert accuracy > 0.7
     assert probabilities.max(axis=1).mean() == pytest.approx(accuracy, abs=0.1)
     np.testing.assert_allclose(model.draws(TABLE[100:], 50).mean(axis=0), probabilities, atol=0.1)
-
-
-@pytest.mark.parametrize(
-    ("options", "name"), [({}, "herding"), ({"n_draws": 10}, "herding"), ({"tau": 0.1}, "balance")]
-)
-def test_options_that_only_balance_has_still_choose_it(options, name):
-    assert (
-        ActiveLearner(defaults.model("classification", classes=2), TABLE, sampler_options=options).sampler.name == name
-    )
 
 
 @pytest.mark.parametrize("name", ["BNN", "NCP", "DropoutNet"])

@@ -40,5 +40,5 @@ def workbook(path, *, merged=(), formats=None, **sheets):
 
 def assert_same(problem, expected):
     np.testing.assert_array_equal(problem.x, expected.x)
-    np.testing.assert_array_equal(problem.targets.values, expected.targets.values)
+    np.testing.assert_array_equal(problem.results, expected.results)
     np.testing.assert_array_equal(problem.pool, expected.pool)

@@ -4,10 +4,11 @@ import pytest
 import scipy.special
 
 from tfal import defaults
+from tfal._internal import messages
 from tfal._internal.files import bundled
-from tfal.cli import main
+from tfal.cli import main, screen
+from tfal.cli.round import campaign_on, read_records
 from tfal.models.inputs.encoding import Encoding
-from tfal.tables.problem import read_problem
 from tfal.tables.request import Request
 
 
@@ -52,17 +53,35 @@ def save(tmp_path):
 def read(save):
     """The problem in a file, or in rows that are saved first."""
 
-    def problem(table, targets=("yield",), **options):
-        return read_problem(Request(save(table) if isinstance(table, list) else table, targets, **options))
+    def problem(table, targets=("yield",), candidates=None, **options):
+        request = Request(targets, **options)
+        with messages.command():
+            records = read_records(save(table) if isinstance(table, list) else table, candidates, None, request)
+            campaign = campaign_on(records, request)
+            screen.say_transformations(campaign)
+        return Understood(records, campaign.problem)
 
     return problem
+
+
+class Understood:
+    """The rows of the files in their order, as the model would get them."""
+
+    def __init__(self, records, problem):
+        self.problem, self.source = problem, records.source
+        self.measured, self.pool, self.running = map(np.flatnonzero, (records.measured, records.pool, records.running))
+        self.x = problem.encoding.apply(records.rows).astype(np.float32)
+        self.results = records.rows[problem.goals.names].to_numpy()
 
 
 class Committee:
     """Bootstrapped ridge fits on random features: a model that trains at once, for tests of the plumbing."""
 
-    def __init__(self, task="regression", seed=0, *, classes=None, as_given=()):
+    def __init__(self, task="regression", seed=0, *, classes=None):
         self.task, self.seed, self.classes = task, seed, classes
+
+    def declare(self, columns):
+        pass
 
     def adapt(self, x):
         self.encoding = Encoding.of(x)
@@ -73,12 +92,15 @@ class Committee:
         return np.c_[np.ones(len(x)), x, np.sin(x @ self.projection)]
 
     def fit(self, x, y):
-        y = np.eye(self.classes)[y] if self.classes else y
+        order = np.lexsort(self.encoding.apply(x).T)  # As in the real models, the rows' order has no bearing.
+        x, y = x.iloc[order], y[order]
+        y = np.equal.outer(y, self.classes).astype(float) if self.classes else y
         self.mean, self.target_scale = y.mean(axis=0), y.std(axis=0)
         samples = np.random.default_rng(self.seed).integers(len(x), size=(100, len(x)))
         h = self.features(x)
         ridge = 0.1 * np.eye(h.shape[1])
         self.weights = [np.linalg.solve(h[s].T @ h[s] + ridge, h[s].T @ (y - self.mean)[s]) for s in samples]
+        return self
 
     def draws(self, x, n_draws=100, *, seed=0):
         h = self.features(x)

@@ -10,10 +10,10 @@ from bs4 import BeautifulSoup
 
 import tfal as library
 from tfal._internal.files import bundled
+from tfal.campaign.goals import Goals
+from tfal.campaign.report.page import _accuracy, whether_labels_pay
+from tfal.campaign.validation import Validation
 from tfal.datasets import tables
-from tfal.tables.goals import Goals
-from tfal.tables.report import _accuracy, whether_labels_pay
-from tfal.tables.validation import Validation
 
 EXAMPLE, TARGET = bundled("data") / "fullerenes.csv", ("--target", "mole_fraction", "--id", "run")
 SPACE = '[settings]\nt = { from = 20, to = 30, step = 2.5 }\nsolvent = ["water", "THF", "NA"]\n'
@@ -67,7 +67,7 @@ def test_a_header_alone_sets_the_columns_and_the_dialect(tfal, space):
 def test_runs_are_not_offered_again_and_those_outside_the_space_still_count(tfal, space):
     Path("runs.csv").write_text("t,solvent,yield\n20,Water,1\n22.5,THF,\n99,THF,3\n25,THF,failed\n")
     printed = tfal("suggest", "runs.csv", *space, "-n", 20, "--exclude", 5, "--minimize")
-    assert all(words in printed.err for words in ("2 rows measured, 12 to choose", "row 4 of runs.csv", "yield = 1,"))
+    assert all(words in printed.err for words in ("2 rows measured, 12 to choose", "row 4.", "yield = 1,"))
     assert not {(20, "water"), (22.5, "THF"), (25, "THF")} & set(
         map(tuple, parsed(printed)[["t", "solvent"]].to_numpy())
     )
@@ -85,7 +85,9 @@ def test_the_best_rows_of_several_goals_are_the_pareto_set():
     values = np.random.default_rng(0).integers(9, size=(60, 3)).astype(float)
     merits = values[:, :2] * [1, -1]
     expected = {tuple(a) for a in merits if not any((b >= a).all() and (b > a).any() for b in merits)}
-    assert sorted(map(tuple, merits[Goals([True, False, None], []).best(values)])) == sorted(expected)
+    assert sorted(map(tuple, merits[Goals(["a", "b", "c"], [True, False, None], []).best(values)])) == sorted(
+        a for a in map(tuple, merits) if a in expected
+    )
 
 
 def test_users_text_stays_text_in_a_report_and_classes_keep_their_names(tfal, complete, tmp_path):
@@ -128,7 +130,7 @@ def test_the_sentence_on_more_labels_follows_the_errors(factor, words):
 def test_the_report_doubts_an_error_only_after_stating_it(measured_rows, read):
     truth, ones = np.linspace(-1, 1, 14)[:, None], np.ones((14, 1))
     worse_than_the_mean = Validation(5, 11, truth, -truth, ones, 0 * ones, False)
-    _, error, doubt = _accuracy(read(measured_rows), worse_than_the_mean)
+    _, error, doubt = _accuracy(read(measured_rows).problem, worse_than_the_mean)
     assert "typical error" in error.text
     assert doubt.text.startswith("That neither confirms")
 

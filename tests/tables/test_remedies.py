@@ -131,7 +131,7 @@ CASES = {
 @pytest.fixture
 def suggest(tfal, save, monkeypatch):
     """Run ``tfal suggest`` on rows, without training, and return its messages."""
-    monkeypatch.setattr("tfal.tables.advice.MIN_LABELS", 100)
+    monkeypatch.setattr("tfal.campaign.problem.MIN_LABELS", 100)
 
     def run(rows, *options, status=0):
         path = save(rows) if isinstance(rows, list) else rows
@@ -189,7 +189,6 @@ def test_numeric_undoes_a_transformation(measured_rows, suggest, read, values, c
     [
         (["1:10", "1:50", "1:20"] * 8, "read as 80"),
         (["Co", "CO", "Ni"] * 8, "'Co'"),
-        (["Cu", "Fe"] * 11 + ["Ni", "Zn"], "rarer 'Ni', 'Zn'"),
     ],
 )
 def test_categorical_keeps_the_text_as_it_is(measured_rows, suggest, read, values, change):
@@ -228,14 +227,14 @@ def test_a_result_that_stands_for_none_is_still_a_setting(read):
 @pytest.mark.parametrize(("word", "cell"), [("PENDING", "pending"), ("-999", "-999.0"), ("0", "0%")])
 def test_words_for_no_result_may_outnumber_the_results(read, word, cell):
     problem = read(table(x=[1, 5, 3, 9, 2, 7], y=["5%", "5%", *[cell] * 4]), ["y"], unmeasured=[word])
-    assert problem.targets.values[problem.measured, 0].tolist() == [5, 5]
+    assert problem.results[problem.measured, 0].tolist() == [5, 5]
     assert len(problem.pool) == 4
 
 
 def test_a_mark_taken_for_thousands_is_reported(suggest, read, save):
     path = save(table(x=["0.5", "2.25", "1.5"], **{"yield": ["1,200", "950", ""]}), separator="\t")
     assert "'1,200' read as 1200 (--decimal" in suggest(path)
-    assert read(path, decimal=",", categorical=["x"]).targets.values[0, 0] == 1.2
+    assert read(path, decimal=",", categorical=["x"]).results[0, 0] == 1.2
 
 
 def test_remedies_for_two_files_and_two_sheets(measured_rows, suggest, save, tmp_path):

@@ -63,8 +63,8 @@ def test_rows_and_inputs_of_a_regression(cases, read, capsys, name, options, mea
         pytest.importorskip("pyarrow")
     problem = read(cases / name, **options)
     assert (len(problem.measured), len(problem.pool), problem.x.shape[1]) == (measured, pool, inputs)
-    assert problem.targets.task == "regression"
-    assert np.nanmax(problem.targets.values) <= 53
+    assert problem.problem.task == "regression"
+    assert np.nanmax(problem.results) <= 53
     assert "median" not in capsys.readouterr().err
 
 

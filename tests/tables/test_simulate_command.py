@@ -8,7 +8,7 @@ import pytest
 
 from tfal import defaults
 from tfal._internal.files import bundled
-from tfal.tables.simulate import split, verdict
+from tfal.campaign.learning_curves import split, verdict
 
 COMPLETE = bundled("data") / "fullerenes_complete.csv"
 
@@ -58,7 +58,7 @@ def test_a_warning_of_every_round_is_printed_once(tfal, quick_model, complete, t
 
 
 def test_replicates_are_never_on_both_sides(read):
-    problem = read(COMPLETE, ["mole_fraction"])
+    problem = read(COMPLETE, ["mole_fraction"]).problem
     pool, test = split(problem, 0)
     assert sorted([*pool, *test]) == list(range(246))
     assert not set(map(tuple, problem.x[pool])) & set(map(tuple, problem.x[test]))
@@ -128,5 +128,5 @@ def test_the_flags_for_reading_serve_a_simulation_too(tfal, quick_model, complet
     complete.to_csv(tmp_path / "t.csv", index=False, encoding="cp1251")
     flags = ("--encoding", "cp1251", "--unmeasured", "pending", "--numeric", "NO", "--seeds", 1, "--labels", 16)
     printed = tfal("simulate", tmp_path / "t.csv", "--target", "выход", *flags, "--out", tmp_path)
-    assert "left out 46 rows" in printed.err
+    assert "Left out 46 rows" in printed.err
     assert "'NO': number" in printed.err

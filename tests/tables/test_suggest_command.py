@@ -298,7 +298,7 @@ def test_no_character_makes_a_written_workbook_unreadable(tfal, save, read, tmp_
 
 
 FULL_DISK = """
-import resource, sys, tfal.tables.spread, tfal.tables.workbook
+import resource, sys, tfal.campaign.spread, tfal.tables.workbook
 from tfal.cli import main
 resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
 if sys.argv[-1] == "-":

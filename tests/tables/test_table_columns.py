@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 from tables.building import assert_same, table, with_column
 
-from tfal.tables.features import MAX_CATEGORIES
-
 
 @pytest.mark.parametrize("word", ["failed", "<0.5", "12 mg", "inf", "1e999", "10³", "1.2.3"])
 @pytest.mark.parametrize("row", [1, 4])
@@ -38,16 +36,16 @@ def test_quantities_in_mixed_units_are_not_classes(read):
 
 @pytest.mark.parametrize("classes", [["active", "none"], ["+", "-"], ["K", "Na"]])
 def test_a_text_target_is_classification(read, classes):
-    targets = read(table(x=[1, 5, 3, 9], y=[*classes, classes[0], "NA"]), ["y"]).targets
-    assert targets.classes == classes
-    np.testing.assert_array_equal(targets.values[:, 0], [0, 1, 0, np.nan])
+    problem = read(table(x=[1, 5, 3, 9], y=[*classes, classes[0], "NA"]), ["y"]).problem
+    assert problem.classes == classes
+    assert problem.labels.tolist() == [*classes, classes[0]]
 
 
 def test_task_settles_classes_coded_as_numbers(read, capsys):
     rows = table(x=np.arange(9) ** 2, y=[0, 1, "1.0", 0, 1, 0, 1, 0, ""])
-    assert read(rows, ["y"]).targets.task == "regression"
+    assert read(rows, ["y"]).problem.task == "regression"
     assert "--task classification" in capsys.readouterr().err
-    assert read(rows, ["y"], task="classification").targets.classes == ["0", "1"]
+    assert read(rows, ["y"], task="classification").problem.classes == ["0", "1"]
 
 
 def test_rows_with_only_some_targets_are_left_out(rows, read, capsys):
@@ -71,8 +69,7 @@ def test_names_that_differ_only_in_case_are_two_columns(read):
 
 def test_many_categories_make_a_bounded_number_of_inputs(read):
     rows = table(ligand=[f"L{i % 500}" for i in range(2000)], y=[1, 2] + [""] * 1998)
-    assert read(rows, ["y"], categorical=["ligand"]).x.shape[1] == 200
-    assert read(rows, ["y"]).x.shape[1] == MAX_CATEGORIES
+    assert read(rows, ["y"]).x.shape[1] == 200
 
 
 def test_a_sweep_in_steps_of_one_is_a_feature_if_it_is_the_only_one(read):
@@ -91,7 +88,12 @@ def test_heavy_tails_neither_crowd_the_rest_nor_lose_their_order(read):
 def test_exclusion_by_row_range_and_value(rows, read):
     rows = with_column(rows, "status", ["Failed", *["done"] * 7, "running", *[""] * 15])
     problem = read(rows, exclude=["status=failed", "status=running", "12", "14-16"])
-    assert problem.source.cells.index[problem.active].tolist() == [*range(3, 10), 11, 13, *range(17, 26)]
+    assert problem.source.cells.index[[*problem.measured, *problem.pool]].tolist() == [
+        *range(3, 10),
+        11,
+        13,
+        *range(17, 26),
+    ]
     assert problem.x.shape[1] == 5
     for rule in ("99", "running"):
         with pytest.raises(ValueError, match="--exclude"):
@@ -102,13 +104,13 @@ def test_candidates_in_another_dialect_give_the_same_inputs(rows, save, read):
     others = [[cell.replace(".", ",") for cell in row[3::-1]] for row in [rows[0], *rows[9:]]]
     problem = read(save(rows[:9], "results.csv"), candidates=save(others, "candidates.csv", ";"))
     np.testing.assert_array_equal(problem.x, read(rows).x)
-    assert problem.pool.tolist() == problem.source_rows.tolist() == list(range(8, 24))
+    assert problem.pool.tolist() == list(range(8, 24))
 
 
 @pytest.mark.parametrize("identifier", [None, "sample"])
 def test_candidates_that_are_measured_or_running_are_not_offered(rows, save, read, identifier):
     problem = read(save(rows[:11], "results.csv"), candidates=save([row[:4] for row in rows]), identifier=identifier)
-    assert problem.source.cells.index[problem.pool - problem.source_rows[0]].tolist() == list(range(12, 26))
+    assert problem.source.cells.index[problem.pool - 10].tolist() == list(range(12, 26))
 
 
 def test_an_identifier_that_both_files_hold_is_no_category(rows, save, read):

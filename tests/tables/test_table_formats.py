@@ -20,7 +20,7 @@ def each_cell(rows, change):
 def test_the_clean_table(rows, read):
     problem = read(rows)
     assert problem.x.shape == (24, 5)
-    assert problem.targets.values[:3, 0].tolist() == [-3.5, 7.75, 19.0]
+    assert problem.results[:3, 0].tolist() == [-3.5, 7.75, 19.0]
     assert problem.measured.tolist() == list(range(8))
     assert problem.source.cells.index[problem.pool].tolist() == list(range(10, 26))
 
@@ -87,8 +87,8 @@ def test_a_mark_that_could_be_either_needs_the_option(save, read):
     path = save([["x", "yield"], ["1", "1.200"], ["5", "12.500"], ["3", ""]], separator=";")
     with pytest.raises(ValueError, match=r"'1\.200' in row 2.*--decimal"):
         read(path)
-    assert read(path, decimal=".").targets.values[0, 0] == 1.2
-    assert read(path, decimal=",").targets.values[0, 0] == 1200
+    assert read(path, decimal=".").results[0, 0] == 1.2
+    assert read(path, decimal=",").results[0, 0] == 1200
 
 
 def test_gzip_xlsx_and_parquet(rows, save, read, tmp_path):
@@ -125,13 +125,13 @@ def test_typed_cells_read_as_the_sheet_shows_them_but_unrounded(read, tmp_path):
     book.save(tmp_path / "t.xlsx")
     problem = read(tmp_path / "t.xlsx")
     assert problem.source.cells.loc[2].tolist() == ["007", "1.50", "2024-01-31", "55.12%"]
-    assert problem.targets.values[0, 0] == 55.12
+    assert problem.results[0, 0] == 55.12
 
 
 @pytest.mark.parametrize(("cell", "value"), [("1.123", 1123), (1.123, 1.123)])
 def test_in_a_workbook_only_text_has_points_for_thousands(read, tmp_path, cell, value):
     path = workbook(tmp_path / "t.xlsx", data=[["x", "yield"], [1, "900,5"], [5, cell], [2, 80.25], [3, None]])
-    assert read(path).targets.values[:3, 0].tolist() == [900.5, value, 80.25]
+    assert read(path).results[:3, 0].tolist() == [900.5, value, 80.25]
 
 
 def test_a_formula_gives_its_saved_value_or_an_error(rows, read, tmp_path):

@@ -89,7 +89,7 @@ def test_summaries_that_are_out_of_date_go_by_their_names(rows, read):
 @pytest.mark.parametrize("name", ["SD", "Max"])
 def test_a_run_with_the_name_of_a_statistic_is_a_measurement(rows, read, capsys, name):
     problem = read([*rows, [name, "310", "0.7", "water", "41.5"]], identifier="sample")
-    assert problem.targets.values[problem.measured[-1], 0] == 41.5
+    assert problem.results[problem.measured[-1], 0] == 41.5
     assert f"--exclude 'sample={name}'" in capsys.readouterr().err
 
 
@@ -132,7 +132,7 @@ def test_names_that_two_groups_share_begin_with_their_groups(read):
     rows = [["x", "Yield", "", "Purity", ""], ["", "mean", "sd", "mean", "sd"], [*"15273"], [*"46182"]]
     problem = read(rows, ["Yield mean", "Purity mean"])
     assert problem.source.names == ["x", "Yield mean", "Yield sd", "Purity mean", "Purity sd"]
-    assert problem.targets.values.tolist() == [[5, 7], [6, 8]]
+    assert problem.results.tolist() == [[5, 7], [6, 8]]
 
 
 def test_a_title_does_not_name_the_index(rows, read):
@@ -165,9 +165,9 @@ def test_every_percent_format_is_a_percentage(read, tmp_path):
     forms = ["0%", "0.0\\ %", "#,##0.00%", "0.0%;[Red]-0.0%", "_(* 0.0%_)", "0.0 %"]
     cells = [["x", "yield"], *([i * i, 0.125 * i + 0.01] for i in range(len(forms)))]
     path = workbook(tmp_path / "t.xlsx", data=cells, formats={f"B{i + 2}": form for i, form in enumerate(forms)})
-    assert read(path).targets.values[:, 0].tolist() == [1, 13.5, 26, 38.5, 51, 63.5]
+    assert read(path).results[:, 0].tolist() == [1, 13.5, 26, 38.5, 51, 63.5]
     path = workbook(tmp_path / "t.xlsx", data=[["x", "yield"], [1, 53], [4, 7]], formats={"B2": '0"%"', "B3": "0\\%"})
-    assert read(path).targets.values[:, 0].tolist() == [53, 7]
+    assert read(path).results[:, 0].tolist() == [53, 7]
 
 
 def test_durations_in_every_format(read, tmp_path):
@@ -179,10 +179,10 @@ def test_durations_in_every_format(read, tmp_path):
         cells = [["x", "time"], *zip(frame["x"], times, strict=True)]
         paths.append(workbook(tmp_path / f"{name}.xlsx", data=cells, formats={f"B{i}": form for i in range(2, 6)}))
     for path in paths:
-        assert read(path, ["time"]).targets.values[:, 0].tolist() == [0, 4020.5, 93600, 45]
+        assert read(path, ["time"]).results[:, 0].tolist() == [0, 4020.5, 93600, 45]
     pytest.importorskip("pyarrow")
     frame.to_parquet(tmp_path / "t.parquet")
-    assert read(tmp_path / "t.parquet", ["time"]).targets.values[:, 0].tolist() == [0, 4020.5, 93600, 45]
+    assert read(tmp_path / "t.parquet", ["time"]).results[:, 0].tolist() == [0, 4020.5, 93600, 45]
 
 
 def test_a_format_far_from_the_table_does_not_widen_it(rows, read, tmp_path):

@@ -26,7 +26,7 @@ texts = st.text(st.sampled_from(list("=+-@'\",;\t\r\n 01.eAé窘")), max_size=8)
 
 
 def table_in(path):
-    return read_table(path, Request(path, ["yield"]), required=["yield"])
+    return read_table(path, Request(["yield"]), required=["yield"])
 
 
 def as_csv(rows, separator):
@@ -56,7 +56,7 @@ def test_targets_and_row_numbers_survive_any_dialect(read, tmp_path, values, dia
     rows = [[]] * blank_rows + [["größe", "yield"]] + [[cell.replace(".", decimal) for cell in row] for row in body]
     (tmp_path / "t.csv").write_bytes(as_csv(rows, separator).encode(encoding))
     problem = read(tmp_path / "t.csv")
-    np.testing.assert_array_equal(problem.targets.values[:, 0], np.array(values, dtype=float))
+    np.testing.assert_array_equal(problem.results[:, 0], np.array(values, dtype=float))
     assert problem.source.cells.index.tolist() == [blank_rows + 2 + i for i in range(len(values))]
 
 

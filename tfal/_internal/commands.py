@@ -3,8 +3,9 @@
 import argparse
 import io
 import sys
-import warnings
 from collections.abc import Callable, Sequence
+
+from tfal._internal import messages
 
 
 def run_command(parser: argparse.ArgumentParser, argv: Sequence[str] | None = None) -> int:
@@ -14,8 +15,7 @@ def run_command(parser: argparse.ArgumentParser, argv: Sequence[str] | None = No
         sys.stdout.reconfigure(errors="backslashreplace")
     args = parser.parse_args(argv)
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+        with messages.command():
             return args.run(args)
     except BrokenPipeError:
         sys.stdout = None  # Python would otherwise flush it as it exits, and report the broken pipe.

@@ -17,6 +17,8 @@ from scipy.stats import qmc
 
 from tfal._internal.checks import whole_number
 from tfal.campaign.factors import Columns, Factor, Levels, Mixture, Range
+from tfal.models.inputs.encoding import MAX_CATEGORIES
+from tfal.tables.description import Description
 
 MAX_BYTES = 2**20
 MAX_SETTINGS = 1000
@@ -39,6 +41,7 @@ class Space:
             raise ValueError(f"settings must be a table of 1 to {MAX_SETTINGS:,} names with their ranges or levels")
         if not isinstance(mixture, list | tuple):
             raise ValueError("mixture must be a list of tables: write [[mixture]], with two brackets")
+        self._given = dict(settings), list(mixture)
         self.settings = {name: _setting(name, given) for name, given in settings.items()}
         if twins := _repeated([name.strip().casefold() for name in self.settings]):
             raise ValueError(f"settings has the name {twins[0]!r} twice, but for letter case or spaces")
@@ -116,6 +119,21 @@ class Space:
             inside.append(np.isclose(sums, float(mixture.total), rtol=1e-3))
         return np.all(inside, axis=0)
 
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """The same space with a new name for each setting, such as a table's spelling of it."""
+        settings, mixtures = self._given
+        mixtures = [{**each, "of": [names[name] for name in each["of"]]} for each in mixtures]
+        return type(self)({names[name]: given for name, given in settings.items()}, mixtures)
+
+    def descriptions(self) -> list[Description]:
+        """The settings as columns of a table."""
+        return [
+            Description(name, "setting", kind="categorical", spellings={level: level for level in setting.values})
+            if isinstance(setting, Levels) and isinstance(setting.values[0], str)
+            else Description(name, "setting")
+            for name, setting in self.settings.items()
+        ]
+
     def _generator(self, n: int, seed: int) -> np.random.Generator:
         if min(whole_number("n", n, 1), self.size) * len(self.settings) > MAX_CELLS:
             raise ValueError(
@@ -169,6 +187,8 @@ def _levels(key: str, name: str, given: Sequence[Any]) -> Levels:
     levels = [str(level).strip() for level in given] if words else list(given)
     if not levels or "" in levels:
         raise ValueError(f"{key} must list at least one level, and no empty one")
+    if words and len(levels) > MAX_CATEGORIES:
+        raise ValueError(f"{key} has more than {MAX_CATEGORIES} levels")
     if twice := _repeated(levels):
         raise ValueError(f"{key} has the level {twice[0]!r} twice")
     return Levels(name, levels)

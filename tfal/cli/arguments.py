@@ -9,9 +9,6 @@ if TYPE_CHECKING:
     from tfal.tables.request import Request
 
 
-DECIMAL_MARKS = {"point": ".", "comma": ","}
-
-
 def add_table_arguments(parser: argparse.ArgumentParser, *, optional: bool = False) -> argparse._ArgumentGroup:
     """Add the table, its targets and the options for reading it. Returns the group of those options."""
     parser.add_argument(
@@ -32,6 +29,12 @@ def add_table_arguments(parser: argparse.ArgumentParser, *, optional: bool = Fal
     for flag, end in (("--maximize", "highest"), ("--minimize", "lowest")):
         description = f"seek the {end} values of these targets, or of all if none is named"
         parser.add_argument(flag, nargs="*", action="extend", metavar="COLUMN", help=description)
+    parser.add_argument(
+        "--model",
+        choices=["default", "process", "bnn", "ncp", "dropout"],
+        default="default",
+        help="the default is a blend of Gaussian processes and trees; bnn is the thesis's Bayesian neural network",
+    )
     reading = parser.add_argument_group("reading the table")
     reading.add_argument("--id", metavar="COLUMN", help="the column that names each row; never a feature")
     add_list(reading, "--ignore", "COLUMN", "columns not to learn from")
@@ -60,7 +63,7 @@ def add_file_arguments(reading: argparse._ArgumentGroup) -> None:
         metavar="NAME",
         help="the workbook's sheet (default: the one with the columns that are needed)",
     )
-    reading.add_argument("--decimal", choices=list(DECIMAL_MARKS), help="the decimal mark, if the file leaves it open")
+    reading.add_argument("--decimal", choices=["point", "comma"], help="the decimal mark, if the file leaves it open")
     reading.add_argument(
         "--encoding",
         type=_encoding,
@@ -84,11 +87,9 @@ def _encoding(name: str) -> str:
 
 def request(args: argparse.Namespace, **more: Any) -> "Request":
     """The shared arguments, with ``more`` fields that only one command has."""
-    from tfal.tables.request import Request
+    from tfal.tables.request import DECIMAL_MARKS, Request
 
-    # A goal's flag that is absent gives None. Given without names, it gives an empty list, and means every target.
     return Request(
-        args.table,
         args.target,
         identifier=args.id,
         ignore=args.ignore,
@@ -101,7 +102,11 @@ def request(args: argparse.Namespace, **more: Any) -> "Request":
         sheets=args.sheet,
         decimal=DECIMAL_MARKS.get(args.decimal),
         encoding=args.encoding,
-        maximize=args.target if args.maximize == [] else args.maximize or (),
-        minimize=args.target if args.minimize == [] else args.minimize or (),
         **more,
     )
+
+
+def goals(args: argparse.Namespace) -> dict[str, Any]:
+    """A goal's flag that is absent gives None. Given without names, it gives an empty list, and means every target."""
+    flags = {"maximize": args.maximize, "minimize": args.minimize}
+    return {goal: args.target if names == [] else names or () for goal, names in flags.items()}

@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from tfal.cli.arguments import DECIMAL_MARKS, add_file_arguments
+from tfal._internal.messages import counted, listed, quoted, say
+from tfal.cli.arguments import add_file_arguments
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -22,10 +23,22 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from tfal.tables.request import Request
-    from tfal.tables.saved_model import predict
+    import numpy as np
 
-    decimal = DECIMAL_MARKS.get(args.decimal)
-    request = Request(args.table, (), keep=args.keep, sheets=args.sheet, decimal=decimal, encoding=args.encoding)
-    predict(args.model, request, None if args.output == Path("-") else args.output)
+    from tfal.campaign.predictor import Predictor
+    from tfal.tables.output import check_destinations, write_rows
+    from tfal.tables.records import typed_rows
+    from tfal.tables.request import DECIMAL_MARKS, Request
+    from tfal.tables.table import read_table
+
+    output, decimal = None if args.output == Path("-") else args.output, DECIMAL_MARKS.get(args.decimal)
+    check_destinations([output] if output else [], [args.model, args.table])
+    predictor = Predictor.load(args.model)
+    settings = {name: column for name, column in predictor.columns.items() if column.role == "setting"}
+    reading = Request((), keep=args.keep, decimal=decimal, encoding=args.encoding)
+    table = read_table(args.table, reading, required=list(settings), sheet=next(iter(args.sheet), None))
+    predictions = predictor.predict(typed_rows(table, settings, reading))
+    ours = {"row": table.cells.index.to_numpy()} | {name: values.to_numpy() for name, values in predictions.items()}
+    write_rows(output, table, np.arange(len(table.cells)), ours, decimal)
+    say(f"Predicted {listed(map(quoted, predictor.bounds))} for {counted(len(table.cells), 'row')}.")
     return 0

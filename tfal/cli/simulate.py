@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from tfal._internal.commands import at_least
-from tfal.cli.arguments import add_table_arguments, request
+from tfal.cli.arguments import add_table_arguments
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -46,7 +46,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from tfal.tables.simulate import simulate
+    from tfal.cli.comparison import simulate
 
-    simulate(request(args), args.samplers, seeds=args.seeds, labels=args.labels, batch=args.batch, out=args.out)
+    simulate(args)
     return 0

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from tfal._internal.commands import at_least
-from tfal.cli.arguments import add_list, add_table_arguments, request
+from tfal.cli.arguments import add_list, add_table_arguments
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -56,16 +56,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 def run(args: argparse.Namespace) -> int:
     if not (args.table or args.space):
         raise ValueError("name a TABLE, before the options, or start a campaign with --space FILE")
-    from tfal.tables.suggest import suggest
+    from tfal.cli.round import suggest
 
-    suggest(
-        request(args, candidates=args.candidates, drop=args.drop, space=args.space, bounds=args.bounds),
-        args.n,
-        seed=args.seed,
-        output=None if args.output == Path("-") else args.output,
-        predictions=args.predictions,
-        sampler=args.sampler,
-        report=args.report,
-        model_file=args.save_model,
-    )
+    suggest(args)
     return 0

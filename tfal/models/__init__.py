@@ -17,12 +17,14 @@ if TYPE_CHECKING:
     from tfal.models.dense.dropout import DropoutNet as DropoutNet
     from tfal.models.dense.ncp import NCP as NCP
     from tfal.models.images.model import ImageClassifier as ImageClassifier
+    from tfal.models.inputs.encoded import Encoded as Encoded
     from tfal.models.process.model import GaussianProcess as GaussianProcess
     from tfal.models.protocol import Model as Model
     from tfal.models.schnet.model import SchNet as SchNet
     from tfal.models.value.model import ValueNet as ValueNet
 
 _MODULES = {
+    "Encoded": "inputs.encoded",
     "Ensemble": "adapters.ensemble",
     "KerasModel": "adapters.keras_model",
     "Committee": "adapters.sklearn_models",

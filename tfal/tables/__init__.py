@@ -1,1 +1,1 @@
-"""A user's table in, suggestions out. These modules serve the command line and are not a public interface."""
+"""Files to typed DataFrames and back. Each column is settled once, in a ``Description``. No model is known here."""

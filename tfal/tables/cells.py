@@ -80,3 +80,11 @@ def quantity(text: str) -> tuple[str, str]:
 def marks(text: str) -> str:
     """The decimal marks with which cleaned text is a number, a percentage included: both, one or none."""
     return "".join(mark for mark in ".," if _NUMBER[mark].fullmatch(text.removesuffix("%").rstrip()))
+
+
+def level_key(text: str) -> str | float:
+    """What two spellings of one level share: its number, or its letters without their case and a final full stop."""
+    for mark in ".,":
+        if not math.isnan(value := number(text, mark)):
+            return value
+    return text.casefold().removesuffix(".") or text

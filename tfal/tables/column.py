@@ -9,10 +9,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from tfal._internal.messages import listed, option, quoted, say, warn
 from tfal.tables import header
-from tfal.tables.cells import SPREADSHEET_ERROR, begins_with_number, clean, is_missing, number, quantity
+from tfal.tables.cells import SPREADSHEET_ERROR, begins_with_number, clean, is_missing, level_key, number, quantity
 from tfal.tables.formats import Stored
-from tfal.tables.messages import listed, option, quoted, say, warn
 from tfal.tables.request import Request
 from tfal.tables.table import Table
 
@@ -51,7 +51,7 @@ class Column:
     def matching(self, value: str) -> np.ndarray:
         """The cells that are this text, in any letter case, or this number."""
         codes, distinct = pd.factorize(self.written)
-        same = np.array([text.casefold() == header.key(value) for text in distinct])[codes]
+        same = np.array([text.casefold() == header.key(value) for text in distinct], bool)[codes]
         return same | (self.numbers == number(clean(value), "."))
 
     def strays(self, rows: np.ndarray) -> np.ndarray:
@@ -66,7 +66,10 @@ class Column:
     def meaning(self, rows: np.ndarray) -> str:
         """How the numbers were read, with an example if their cells hold more than a number."""
         meaning = f"number in {quoted(self.unit)}" if self.unit else "number"
-        guesses = {"--categorical keeps the text": self.filled & ~self.plain, "--decimal names the mark": self.grouped}
+        guesses = {
+            f"{option('--categorical')} keeps the text": self.filled & ~self.plain,
+            f"{option('--decimal')} names the mark": self.grouped,
+        }
         for remedy, cells in guesses.items():
             if (examples := np.flatnonzero(rows & cells)).size:
                 last = examples[-1]
@@ -87,7 +90,7 @@ class Column:
             same = stray & (self.text == self.text[stray][0])
             raise ValueError(f"{self.cite(same if self.stray_word(rows) else stray)}, {fault}. Correct it, or {remedy}")
         if (doubtful := rows & (self.doubtful != "")).any():
-            remedy = " or ".join(f"--decimal {_MARKS[mark]}" for mark in self.doubtful[doubtful][0])
+            remedy = " or ".join(option("--decimal", _MARKS[mark]) for mark in self.doubtful[doubtful][0])
             raise ValueError(
                 f"{self.cite(doubtful)}, where the mark could be for decimals or for thousands. "
                 f"Correct it, or name the file's decimal mark with {remedy}"
@@ -102,28 +105,30 @@ class Column:
         if failed.any():
             warn(f"{self.cite(failed)}; a spreadsheet's error counts as an empty cell.")
 
-    def categories(self, rows: np.ndarray, *, exact: bool) -> np.ndarray:
-        """Each cell's category. Unless ``exact``, letter case and a final full stop make no difference."""
+    def spellings(self, rows: np.ndarray, *, exact: bool) -> dict[str, str]:
+        """For each text among these rows its level, which is the commonest of the spellings that are alike."""
         if words := [word for word in pd.unique(self.written[rows & ~self.filled]) if is_missing(word) and word]:
             say(
                 f"In column {quoted(self.name)}, {listed(map(quoted, words))} counts as an empty cell; "
                 f"if it is a value, pass {option('--keep', *words)}."
             )
-        spellings: dict[str | float, Counter[str]] = {}
-        keys: dict[str, str | float] = {}  # Texts with equal keys are one category.
-        for text, value in dict(zip(self.text, self.numbers, strict=True)).items():
-            if exact:
-                keys[text] = text
-            elif np.isnan(value):
-                keys[text] = text.casefold().removesuffix(".") or text
-            else:
-                keys[text] = value
-        for text, count in sorted(Counter(self.text[rows]).items()):
-            spellings.setdefault(keys[text], Counter())[text] = count
-        if merged := [" = ".join(map(quoted, alike)) for alike in spellings.values() if len(alike) > 1]:
-            warn(f"column {quoted(self.name)}: read {listed(merged, 4)}; --categorical keeps spellings apart.")
-        usual = {key: alike.most_common(1)[0][0] for key, alike in spellings.items()}
-        return np.array([usual.get(keys[text], text) for text in self.text], dtype=object)
+        alike: dict[str | float, Counter[str]] = {}
+        for text, count in sorted(Counter(self.text[rows & self.filled]).items()):
+            alike.setdefault(text if exact else level_key(text), Counter())[text] = count
+        if merged := [" = ".join(map(quoted, texts)) for texts in alike.values() if len(texts) > 1]:
+            remedy = f"{option('--categorical')} keeps spellings apart"
+            warn(f"column {quoted(self.name)}: read {listed(merged, 4)}; {remedy}.")
+        return {text: texts.most_common(1)[0][0] for texts in alike.values() for text in texts}
+
+    def form(self, rows: np.ndarray) -> str:
+        """How the cells show a number with its unit, such as ``{} °C``."""
+        for text in self.text[rows & ~self.plain & np.isfinite(self.numbers)][:1]:
+            currency = text[0] if text[0] in "$€£" else ""
+            unit = quantity(text)[1].removeprefix(currency)
+            return (
+                currency + "{}" + (unit if not unit or text.endswith(unit) and f" {unit}" not in text else f" {unit}")
+            )
+        return "{}"
 
 
 def places(tables: Sequence[Table], positions: np.ndarray) -> str:
@@ -143,23 +148,47 @@ def read_column(name: str, tables: Sequence[Table], request: Request, unmeasured
     parts, units = [], []
     for table in tables:
         found = name if table is tables[0] and name in table.headings else counterpart(name, table, tables)
-        codes, distinct = pd.factorize(table.cells[found].to_numpy() if found else np.full(len(table.cells), ""))
-        written = [clean(cell) for cell in distinct]  # Each distinct cell is read only once.
-        kept = {*request.keep, *(["-"] if "+" in written else [])}  # Beside "+", a "-" is a test's result.
-        text = ["" if is_missing(cell) and cell not in kept else cell for cell in written]
-        text = _without_words(text, unmeasured) if unmeasured else text
-        readings = _readings(text, distinct)
-        plain = np.isfinite(readings).any(axis=0)
-        leading = np.array([is_plain or begins_with_number(cell) for cell, is_plain in zip(text, plain, strict=True)])
-        bare, unit = text, ""
-        if (leading & ~plain).any():
-            bare, unit = _without_unit(text, plain, leading, np.bincount(codes))
-            readings = _readings(bare, distinct)
-        arrays = np.array(written, object), np.array(text, object), *_numbers(bare, readings, table, request.decimal)
-        parts.append([array[codes] for array in (*arrays, plain, leading)])
+        cells = table.cells[found] if found else pd.Series("", table.cells.index)
+        if cells.dtype.kind in "iuf" and not unmeasured and not np.isinf(cells).any():
+            part, unit = _from_numbers(cells), ""
+        else:
+            part, unit = _from_text(cells, table, request, unmeasured)
+        parts.append(part)
         if unit := unit or table.units.get(found or "", ""):
             units.append(unit)
-    return Column(name, tables, list(dict.fromkeys(units)), *map(np.concatenate, zip(*parts, strict=True)))
+    arrays = {field: np.concatenate([part[field] for part in parts]) for field in parts[0]}
+    return Column(name, tables, list(dict.fromkeys(units)), **arrays)
+
+
+def _from_numbers(cells: pd.Series) -> dict[str, np.ndarray]:
+    """A column's arrays, from a DataFrame's numbers. The text serves only messages and levels."""
+    numbers, known = cells.to_numpy(float, na_value=np.nan), cells.notna().to_numpy()
+    text = np.where(known, cells.astype(str).str.removesuffix(".0").to_numpy(object), "")
+    no_doubts = {"grouped": np.zeros(len(cells), bool), "doubtful": np.full(len(cells), "")}
+    return {"written": text, "text": text, "numbers": numbers, "plain": known, "leading": known} | no_doubts
+
+
+def _from_text(
+    cells: pd.Series, table: Table, request: Request, unmeasured: Sequence[str]
+) -> tuple[dict[str, np.ndarray], str]:
+    """A column's arrays, and the unit in its cells. Each distinct cell is read only once."""
+    codes, values = pd.factorize(cells.to_numpy(object), use_na_sentinel=False)
+    distinct = [value if isinstance(value, str) else Stored("" if pd.isna(value) else value) for value in values]
+    written = [clean(cell) for cell in distinct]
+    kept = {*request.keep, *(["-"] if "+" in written else [])}  # Beside "+", a "-" is a test's result.
+    text = ["" if is_missing(cell) and cell not in kept else cell for cell in written]
+    text = _without_words(text, unmeasured) if unmeasured else text
+    readings = _readings(text, distinct)
+    plain = np.isfinite(readings).any(axis=0)
+    leading = plain | np.array([begins_with_number(cell) for cell in text], bool)
+    bare, unit = text, ""
+    if (leading & ~plain).any():
+        bare, unit = _without_unit(text, plain, leading, np.bincount(codes))
+        readings = _readings(bare, distinct)
+    numbers, grouped, doubtful = _numbers(bare, readings, table, request.decimal)
+    arrays = {"written": np.array(written, object), "text": np.array(text, object), "numbers": numbers}
+    arrays |= {"grouped": grouped, "doubtful": doubtful, "plain": plain, "leading": leading}
+    return {field: array[codes] for field, array in arrays.items()}, unit
 
 
 def counterpart(name: str, table: Table, tables: Sequence[Table]) -> str | None:
@@ -194,7 +223,7 @@ def _without_unit(
     return [value if unit == usual or zero[i] else "" for i, (value, unit) in enumerate(split)], usual
 
 
-def _readings(texts: list[str], cells: np.ndarray) -> np.ndarray:
+def _readings(texts: list[str], cells: list[str]) -> np.ndarray:
     """The numbers that the texts of these cells spell under a decimal point and under a decimal comma, [2, texts]."""
     point = [number(text, ".") for text in texts]
     comma = [
@@ -221,5 +250,5 @@ def _numbers(texts: list[str], readings: np.ndarray, table: Table, mark: str | N
         return values, grouped, np.where(grouped & far, mark, "")
     # Nothing shows the mark. Only the one that goes with the separator is taken at face value.
     values, other = (comma, ".") if table.separator == ";" else (point, ",")
-    grouped = np.array([other in text for text in texts]) & ~np.isnan(values)
+    grouped = np.array([other in text for text in texts], bool) & ~np.isnan(values)
     return values, grouped, np.where(grouped, ".,", "")

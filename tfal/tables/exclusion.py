@@ -1,22 +1,36 @@
 """Rows to leave out: those that the user names, and candidates that the table already holds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from tfal._internal import repeats
+from tfal._internal.messages import counted, option, quoted, say, warn
 from tfal.tables import header
+from tfal.tables.cells import clean, level_key
 from tfal.tables.column import Column, places
+from tfal.tables.description import Description
 from tfal.tables.layout import SUMMARY_NAME
-from tfal.tables.messages import counted, option, quoted, say, warn
 from tfal.tables.request import row_ranges
 from tfal.tables.table import Table
 
 
 def named_rows(
-    flag: str, rules: Sequence[str], tables: Sequence[Table], column: Callable[[str], Column], source: Table
-) -> np.ndarray:
-    """The rows that ``7``, ``10-12`` or ``status=failed`` name. Numbers are rows of ``source``."""
+    flag: str,
+    rules: Sequence[str],
+    tables: Sequence[Table],
+    column: Callable[[str], Column],
+    space: Mapping[str, Description],
+) -> tuple[np.ndarray, list[dict[str, Any]]]:
+    """The rows that ``7``, ``10-12`` or ``status=failed`` name, and the values that they name among a space's settings.
+
+    Numbers are rows of the last table.
+    """
+    source, of_space = tables[-1], list[dict[str, Any]]()
+    if not rules:
+        return np.zeros(sum(len(table.cells) for table in tables), bool), []
     # Rows count from 1, so no number names the rows of the other table, which get 0.
     rows = np.concatenate(
         [table.cells.index if table is source else np.zeros(len(table.cells), int) for table in tables]
@@ -27,6 +41,13 @@ def named_rows(
             name, value = rule.split("=", 1)
             cells = column(name)
             hit = cells.matching(value)
+            if setting := space.get(cells.name):
+                levels = {level_key(level): level for level in setting.levels}
+                wanted = level_key(clean(value))
+                if wanted in levels or (not levels and isinstance(wanted, float)):
+                    of_space.append({cells.name: levels.get(wanted, wanted)})
+                    named |= hit
+                    continue
             if not hit.any():
                 close = header.nearest(value, list(pd.unique(cells.written)[:1000]), cutoff=0.6)
                 warn(f"{flag} {rule} matches no row" + (f"; the nearest is {quoted(close)}." if close else "."))
@@ -36,12 +57,12 @@ def named_rows(
         for span in row_ranges(rule):
             hit = (rows > 0) & (rows >= span.start) & (rows < span.stop)
             if not hit.any():
-                there = f"{source.cells.index[0]} to {source.cells.index[-1]}"
+                there = f"{source.cells.index.min()} to {source.cells.index.max()}"
                 raise ValueError(f"{flag} {rule}: no data there; {source.title} has the rows {there}")
             named |= hit
     if named.any():
         say(f"Excluded {counted(named.sum(), 'row')}: {places(tables, np.flatnonzero(named))}.")
-    return named
+    return named, of_space
 
 
 def warn_of_summaries(first: Column, rows: np.ndarray) -> None:
@@ -57,31 +78,30 @@ def warn_of_summaries(first: Column, rows: np.ndarray) -> None:
 def already_in_table(
     tables: Sequence[Table],
     names: Column | None,
-    settings: list[np.ndarray],
-    results: np.ndarray,
+    settings: pd.DataFrame,
+    results: pd.DataFrame,
     measured: np.ndarray,
     pool: np.ndarray,
 ) -> np.ndarray:
     """The candidates that repeat a row of the table: by their ``names`` if both files have those, else by settings."""
-    position = np.arange(len(pool))
+    position, keys = np.arange(len(pool)), [values.to_numpy() for _, values in settings.items()]
     candidates = position >= len(tables[0].cells)
     if names:
         # A row without a name gets its position as one, and so matches no other.
         named = np.where(names.filled, names.text, position)
         # A row that was excluded or is still running may have its settings left blank.
         apart = np.where(measured | candidates, named, position)
-        if (clash := pool & _repeats([apart], candidates) & ~_repeats([apart, *settings], candidates)).any():
+        if (clash := pool & _repeats([apart], candidates) & ~_repeats([apart, *keys], candidates)).any():
             raise ValueError(
                 f"{names.cite(clash)}, which in {tables[0].title} names a row with other settings. "
                 f"Give each row its own name, or pass {option('--ignore', names.name)} instead of --id"
             )
-        settings = [named]
-    outcomes = [np.where(measured, values, np.nan) for values in results.T]
-    return (pool & _repeats(settings, candidates)) | (measured & _repeats(settings + outcomes, candidates))
+        keys = [named]
+    outcomes = [np.where(measured, values, np.nan) for _, values in results.items()]
+    return (pool & _repeats(keys, candidates)) | (measured & _repeats(keys + outcomes, candidates))
 
 
 def _repeats(columns: Sequence[np.ndarray], later: np.ndarray) -> np.ndarray:
     """The later rows that equal an earlier one in all these columns."""
-    frame = pd.DataFrame(dict(enumerate(columns)))
-    groups = frame.groupby(list(frame.columns), dropna=False, sort=False).ngroup().to_numpy()
+    groups = repeats.groups(pd.DataFrame(dict(enumerate(columns))))
     return later & np.isin(groups, groups[~later])

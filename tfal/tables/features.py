@@ -1,24 +1,19 @@
-"""What each column tells about a row, as numbers of moderate size; or why it is not used."""
+"""What each column tells about a row, or why it is not used."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from tfal.models.inputs.encoding import MAX_CATEGORIES, Encoding, Numbers
+from tfal._internal.messages import listed, option, quoted, warn
 from tfal.tables.cells import DATE, DURATION, FORMULA
 from tfal.tables.column import LARGEST, Column, places
-from tfal.tables.messages import listed, option, quoted, say, warn
+from tfal.tables.description import Description, Kind
 
-Kind = Literal["numeric", "categorical"]
-MAX_DECLARED_CATEGORIES = 200
 COUNTER = "counts the rows"
 """The reason that is given for not using a column such as 1, 2, 3..."""
-_FEWEST_FOR_A_STATUS = 5
+_FEWEST_FOR_A_STATUS, _FEW_LEVELS = 5, 30
 
 _NO_NAME = re.compile(r"\(column \d+\)|unnamed: \d+(\.\d+)*|__index_level_\d+__|level_0|\.\.\.\d+")
 _ID = re.compile(r"(.*[\W_])?(?i:id|uuid|barcode)|.*[a-z]I[Dd]")
@@ -31,17 +26,18 @@ _BOOKKEEPING = re.compile(rf"(rep|replicate|status)?{_SERIAL.pattern}")
 
 @dataclass(frozen=True)
 class Feature:
-    meaning: str  # for the user
-    values: np.ndarray | None = None  # [rows], numbers or categories; None if the column is not used
-    levels: tuple[str, ...] | None = None  # the categories that get an input of their own
-    declared: bool = False  # whether the user has said what the column holds
+    """A column's description with its values: numbers with NaN for a gap, or levels with None for a gap."""
+
+    column: Description
+    values: np.ndarray | None = None  # None if the column is not used
 
     @property
-    def width(self) -> int:
-        """The number of the model's inputs that the column gives."""
-        if self.values is None:
-            return 0
-        return 1 if self.levels is None else len(self.levels)
+    def is_used(self) -> bool:
+        return self.values is not None
+
+
+def _unused(column: Column, reason: str) -> Feature:
+    return Feature(Description(column.name, "unused", f"not used, {reason}"))
 
 
 def understand(column: Column, measured: np.ndarray, pool: np.ndarray, kind: Kind | None, *, counters: bool) -> Feature:
@@ -51,18 +47,31 @@ def understand(column: Column, measured: np.ndarray, pool: np.ndarray, kind: Kin
     """
     rows = measured | pool
     if not column.filled[rows].any():
-        return Feature("not used, empty")
+        return _unused(column, "empty")
     numeric = kind == "numeric" if kind else column.leading[rows & column.filled].mean() >= 0.5
     if not kind and (reason := _reason_against(column, measured, pool, numeric=numeric, counters=counters)):
-        flag = "--categorical" if column.strays(rows).any() else "--numeric"
-        return Feature(f"not used, {reason} ({flag} uses it)")
+        return _unused(
+            column, f"{reason} ({option('--categorical' if column.strays(rows).any() else '--numeric')} uses it)"
+        )
     feature = _numeric(column, rows, bool(kind)) if numeric else _categorical(column, measured, pool, bool(kind))
-    if feature.values is not None:
-        column.warn_of_errors(rows)
-        if doubt := _doubt(column, feature, measured, pool):
-            remedy = "" if kind else f" If it is no setting, pass {option('--ignore', column.name)}."
-            warn(f"column {quoted(column.name)} {doubt}.{remedy}")
+    if not feature.is_used or len(pd.unique(np.asarray(feature.values)[rows & (column.filled | (not numeric))])) == 1:
+        return _unused(column, "constant") if feature.is_used else feature
+    column.warn_of_errors(rows)
+    if doubt := _doubt(column, feature, measured, pool):
+        remedy = "" if kind else f" If it is no setting, pass {option('--ignore', column.name)}."
+        warn(f"column {quoted(column.name)} {doubt}.{remedy}")
     return feature
+
+
+def as_declared(column: Column, setting: Description, rows: np.ndarray) -> Feature:
+    """A setting of a space. The table gives it its unit, and may have further levels."""
+    if setting.kind == "numeric":
+        feature = _numeric(column, rows, declared=True)
+        return replace(feature, column=replace(feature.column, declared=setting.declared))
+    levels = setting.read(column)
+    further = {text: level for text, level in zip(column.written[rows], levels[rows], strict=True) if level}
+    setting = replace(setting, spellings={**setting.spellings, **further})
+    return Feature(replace(setting, meaning=f"category ({listed(map(quoted, setting.levels), 6)})"), levels)
 
 
 def _reason_against(column: Column, measured: np.ndarray, pool: np.ndarray, *, numeric: bool, counters: bool) -> str:
@@ -86,7 +95,7 @@ def _reason_against(column: Column, measured: np.ndarray, pool: np.ndarray, *, n
     if not column.plain[filled].all() and serial_name and (id_name or count == len(texts) > 1):
         return "identifier"
     if not numeric:
-        free = count == len(texts) > 2 or count > max(len(texts) / 2, MAX_CATEGORIES)
+        free = count == len(texts) > 2 or count > max(len(texts) / 2, _FEW_LEVELS)
         return "identifier or free text" if free else ""
     whole = numbers.size > 0 and (numbers % 1 == 0).all()
     serial = whole and len(np.unique(numbers)) == len(numbers) > 1
@@ -103,7 +112,7 @@ def _doubt(column: Column, feature: Feature, measured: np.ndarray, pool: np.ndar
     done, waiting = (np.bincount(codes[rows], minlength=codes.max() + 1) for rows in (measured, pool))
     if done.sum() > 1 and np.count_nonzero(done) == 1:
         return "is the same in every measured row: its effect can only be guessed"
-    if feature.declared:
+    if feature.column.declared:
         return ""
     if np.count_nonzero(done + waiting) <= 5 and min(done.sum(), waiting.sum()) >= 3:
         overlap = np.minimum(done / done.sum(), waiting / waiting.sum()).sum()
@@ -112,10 +121,10 @@ def _doubt(column: Column, feature: Feature, measured: np.ndarray, pool: np.ndar
     if _BOOKKEEPING.fullmatch(column.name.casefold()):
         return "has the name of a counter or a status"
     cells = _longer_file(column, column.filled)
-    numbers = column.numbers[cells] if feature.levels is None else _endings(column.text[cells])
+    numbers = column.numbers[cells] if feature.column.kind == "numeric" else _endings(column.text[cells])
     if _counts_up(numbers[np.isfinite(numbers)]):
         return "counts in steps of one, as a counter of runs or replicates does"
-    if feature.levels is None and _mostly(DURATION, column.text[cells]):
+    if feature.column.kind == "numeric" and _mostly(DURATION, column.text[cells]):
         return "is read as durations, not as ratios or times of day"
     return ""
 
@@ -155,70 +164,32 @@ def _numeric(column: Column, rows: np.ndarray, declared: bool) -> Feature:
     if word := column.stray_word(rows):
         remedies.append(f"pass {option('--unmeasured', word)} if it stands for no value")
     values = column.checked_numbers(rows, ", or ".join(remedies) or "empty the cell")
-    if values[filled].min() == values[filled].max():
-        return Feature("not used, constant")
     if (gaps := rows & ~filled).any():
         remedy = option("--exclude", *(f"{name}={text}" for text in pd.unique(column.written[gaps])))
         warn(
             f"column {quoted(name)} has no value in {places(column.tables, np.flatnonzero(gaps))}; "
             f"its median stands in. To leave such rows out, pass {remedy}."
         )
-    return Feature(column.meaning(rows), values, declared=declared)
+    setting = Description(name, "setting", column.meaning(rows), unit=column.unit, form=column.form(rows))
+    return Feature(replace(setting, declared=declared), values.clip(-LARGEST, LARGEST))
 
 
 def _categorical(column: Column, measured: np.ndarray, pool: np.ndarray, declared: bool) -> Feature:
-    rows = measured | pool
-    values = column.categories(rows, exact=declared)
-    counts = Counter(values[rows])
-    gaps = counts.pop("", 0)
-    if len(counts) == 1 and not gaps:
-        return Feature("not used, constant")
-    waiting, done = set(values[pool]) - {""}, set(values[measured])
+    rows, name = measured | pool, column.name
+    spellings = column.spellings(rows, exact=declared)
+    setting = Description(name, "setting", kind="categorical", spellings=spellings, declared=declared)
+    values = setting.read(column)
+    waiting, done = set(values[pool]) - {None}, set(values[measured])
     one_status = len(waiting) == 1 or (len(done) == 1 and measured.sum() >= _FEWEST_FOR_A_STATUS)
     if not declared and done and waiting and one_status and not waiting & done:
-        return Feature("not used, only tells measured rows from the others (--categorical uses it)")
-    common = sorted(
-        (level for level in counts if declared or counts[level] > 1), key=lambda v: (-counts[v], v.casefold())
-    )
-    levels = sorted(common[: MAX_DECLARED_CATEGORIES if declared else MAX_CATEGORIES], key=str.casefold)
-    if not levels:
-        return Feature("not used, identifier or free text (--categorical uses it)")
+        return _unused(column, f"only tells measured rows from the others ({option('--categorical')} uses it)")
+    if not declared and len(setting.levels) == (rows & column.filled).sum():
+        return _unused(column, f"identifier or free text ({option('--categorical')} uses it)")
     if not declared and len(set(column.text[rows & column.leading])) > 1:
         warn(
             f"{column.cite(rows & column.filled & ~column.leading)}, so its numbers are read as categories and "
-            f"lose their order. Write a number for each word, or pass {option('--categorical', column.name)}."
+            f"lose their order. Write a number for each word, or pass {option('--categorical', name)}."
         )
-    if gaps:
-        empty = places(column.tables, np.flatnonzero(rows & ~column.filled))
-        warn(f"column {quoted(column.name)} has no value in {empty}; that counts as none of its categories.")
-    meaning = f"category ({listed(map(quoted, levels), 6)})"
-    if rarer := [level for level in counts if level not in levels]:
-        meaning += f", and one for the rarer {listed(map(quoted, rarer), 3)}" + (
-            "" if declared else " (--categorical keeps them apart)"
-        )
-    return Feature(meaning, values, tuple(levels), declared)
-
-
-def encode(
-    features: Mapping[str, Feature], rows: np.ndarray, as_given: Sequence[str]
-) -> tuple[pd.DataFrame, np.ndarray]:
-    """The columns as the default models take them, and their inputs on a scale that is set by the given rows."""
-    columns = pd.DataFrame(
-        {
-            name: feature.values
-            if feature.levels is None
-            else pd.Categorical.from_codes(pd.Index(feature.levels).get_indexer(feature.values), feature.levels)
-            for name, feature in features.items()
-        }
-    )
-    numbers = [name for name, feature in features.items() if feature.levels is None]
-    columns[numbers] = columns[numbers].clip(-LARGEST, LARGEST)  # Only rows that are left out can lie beyond.
-    encoding, changed = Encoding.of(columns[rows], as_given=as_given), defaultdict(list)
-    for name, column in zip(features, encoding.columns, strict=True):
-        if isinstance(column, Numbers):
-            changes = {"taken by its logarithm": column.logarithm, "outliers drawn in": column.drawn_in}
-            changed[", ".join(change for change, made in changes.items() if made)].append(name)
-    for change, names in changed.items():
-        if change:
-            say(f"  {listed(map(quoted, names), 30)}: {change} (--numeric takes it as it is)")
-    return columns, encoding.apply(columns).astype(np.float32)
+    if (gaps := np.flatnonzero(rows & ~column.filled)).size:
+        warn(f"column {quoted(name)} has no value in {places(column.tables, gaps)}; that counts as none of its levels.")
+    return Feature(replace(setting, meaning=f"category ({listed(map(quoted, setting.levels), 6)})"), values)

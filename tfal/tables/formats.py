@@ -16,7 +16,7 @@ from pathlib import Path
 
 from bs4.dammit import EncodingDetector, UnicodeDammit
 
-from tfal.tables.messages import listed, quoted, warn
+from tfal._internal.messages import listed, quoted, warn
 
 MAX_BYTES = 256 * 2**20
 MAX_ROWS = 2_000_000

@@ -7,9 +7,9 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
+from tfal._internal.messages import listed, quoted
 from tfal.tables.cells import clean, marks
 from tfal.tables.formats import MAX_COLUMNS, Continued, Grid
-from tfal.tables.messages import listed, quoted
 
 OWN_PREFIX = "tfal_"
 _OWN = re.compile(r"rank|row|score|(predicted|std|probability|lower|upper)_.+")
@@ -126,7 +126,7 @@ def own_columns(names: Sequence[str]) -> list[int]:
             estimates += [predicted, std]
             if present.issuperset(ends):
                 estimates += ends
-    if not (estimates and "row" in keys) and keys[:3] != ["rank", "row", "score"]:
+    if not (estimates and {"row", "score"} & present) and keys[:3] != ["rank", "row", "score"]:
         return []
     return sorted({keys.index(name) for name in ("rank", "row", "score", *estimates) if name in keys})
 

@@ -79,8 +79,7 @@ def write_rows(
     # Spaces as separators cannot show an empty cell.
     tabs = table.separator == " " or (path and path.name.lower().endswith((".tsv", ".tsv.gz")))
     separator = "\t" if tabs else table.separator or ","
-    if not (decimal and table.separator):  # The user's mark is only for text files.
-        decimal = table.usual_decimal
+    decimal = table.written_decimal(decimal)
     theirs = list(table.headings.values())
 
     def rows() -> Iterator[Sequence[str]]:

@@ -1,20 +1,20 @@
-"""How to read a table: the options that the commands share."""
+"""How to read a table: the options that the commands and a campaign share."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, Self, get_args
 
+from tfal._internal.messages import several
 from tfal.tables.formats import MAX_ROWS
 
+DECIMAL_MARKS = {"point": ".", "comma": ","}
 Task = Literal["regression", "classification"]
 
 
 @dataclass(frozen=True)
 class Request:
-    table: Path | None  # None only with a space
     targets: Sequence[str]
     identifier: str | None = None
     ignore: Sequence[str] = ()
@@ -28,11 +28,21 @@ class Request:
     sheets: Sequence[str] = ()  # the table's, then the candidates'
     decimal: str | None = None
     encoding: str | None = None
-    candidates: Path | None = None
-    space: Path | None = None
-    maximize: Sequence[str] = ()
-    minimize: Sequence[str] = ()
-    bounds: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, targets: str | Sequence[str], **options: Any) -> Self:
+        """From the keywords of a campaign in Python, where one name may stand for a list."""
+        lists, others = ("ignore", "categorical", "numeric", "unmeasured", "keep"), ("identifier", "task", "decimal")
+        if unknown := [name for name in options if name not in lists + others]:
+            raise TypeError(f"Campaign has no argument {unknown[0]!r}")
+        for name, choices in (("task", get_args(Task)), ("decimal", tuple(DECIMAL_MARKS))):
+            if options.get(name) not in (None, *choices):
+                raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {options[name]!r}")
+        options |= {name: list(map(str, several(options.get(name, ())))) for name in lists}
+        options["decimal"] = DECIMAL_MARKS.get(options.get("decimal", ""))
+        if not (names := list(map(str, several(targets)))):
+            raise ValueError("name at least one target")
+        return cls(names, **options)
 
     @cached_property
     def kept_rows(self) -> set[int]:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from tfal._internal.messages import counted, listed, quoted, say, spans, warn
 from tfal.tables import formats, header, layout
 from tfal.tables.cells import clean, is_missing, marks
-from tfal.tables.messages import counted, listed, quoted, say, spans, warn
 from tfal.tables.request import Request
 
 UNNAMED = "(column "
@@ -20,13 +20,29 @@ UNNAMED = "(column "
 class Table:
     path: Path
     sheet: str | None
-    cells: pd.DataFrame  # text as in the file; the index is the spreadsheet's row number
+    cells: pd.DataFrame  # text as in the file, under the spreadsheet's row numbers; or a user's DataFrame
     headings: dict[str, str]  # each column's name as the file spells it; empty if it has none
     set_aside: list[str]  # columns that an earlier run wrote
     units: dict[str, str]
     separator: str | None  # None for xlsx and Parquet
     decimal: str | None  # the mark that the file's numbers agree on, if they show one
     byte_order_mark: bool
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame, title: str) -> "Table":
+        """A DataFrame as a table. Its cells keep their types, and tfal's own columns are set aside."""
+        if not isinstance(rows, pd.DataFrame):
+            raise ValueError(f"{title} must be a pandas DataFrame, not {type(rows).__name__}")
+        names = [clean(str(name)) or f"{UNNAMED}{i + 1})" for i, name in enumerate(rows)]
+        own = header.own_columns(names)
+        kept = [i for i in range(len(names)) if i not in own]
+        _refuse_twins(title, [names[i] for i in kept])
+        cells = rows.iloc[:, kept].set_axis([names[i] for i in kept], axis="columns")
+        return cls(Path(title), None, cells, {n: n for n in cells}, [names[i] for i in own], {}, None, None, True)
+
+    def labels(self, *, apart: bool) -> pd.Index:
+        """What names each row, after the word "row". To keep two tables ``apart``, that includes the title."""
+        return self.cells.index.map(lambda row: f"{row} of {self.title}") if apart else self.cells.index
 
     @property
     def names(self) -> list[str]:
@@ -36,10 +52,9 @@ class Table:
     def title(self) -> str:
         return Path(formats.source_name(self.path)).name + (f" [{self.sheet}]" if self.sheet else "")
 
-    @property
-    def usual_decimal(self) -> str:
-        """The decimal mark to write numbers with: the file's own, or else the one that goes with its separator."""
-        return self.decimal or ("," if self.separator == ";" else ".")
+    def written_decimal(self, named: str | None) -> str:
+        """The mark to write numbers with: the user's for a text file, or the file's own, or its separator's."""
+        return (named if self.separator else None) or self.decimal or ("," if self.separator == ";" else ".")
 
     def with_columns(self, names: Sequence[str]) -> "Table":
         """The table with an empty column for each of these names that it lacks."""
@@ -48,8 +63,40 @@ class Table:
         return replace(self, cells=cells, headings=self.headings | {name: name for name in new})
 
 
+def read_tables(path: Path, candidates: Path | None, request: Request, settings: Sequence[str] = ()) -> list[Table]:
+    """The table, and then the candidates if they have a file. Beside the ``settings`` of a space, a header will do."""
+    in_rules = [rule.split("=")[0] for rule in (*request.exclude, *request.drop) if "=" in rule]
+    named = [*request.ignore, *request.categorical, *request.numeric, *in_rules, *filter(None, [request.identifier])]
+    if len(request.sheets) > (2 if candidates else 1):
+        raise ValueError("--sheet is given once for the table, and once more only for --candidates")
+    if path == candidates == formats.STANDARD_INPUT:
+        raise ValueError("standard input can hold the table or the candidates, but not both")
+    sheets, required = [*request.sheets, None, None], [*request.targets, *settings, *([] if candidates else named)]
+    table = read_table(
+        path,
+        request,
+        required=required,
+        expected=[n for n in named if n not in required],
+        sheet=sheets[0],
+        may_be_empty=bool(settings),
+    )
+    if not candidates:
+        return [table]
+    other = read_table(candidates, request, required=[], expected=table.names, sheet=sheets[1])
+    if formats.STANDARD_INPUT not in (path, candidates) and candidates.samefile(path) and other.sheet == table.sheet:
+        advice = "; name their sheet with a second --sheet" if table.sheet else ""
+        raise ValueError(f"the candidates are the table itself{advice}")
+    return [table, other]
+
+
 def read_table(
-    path: Path, request: Request, *, required: Sequence[str], expected: Sequence[str] = (), sheet: str | None = None
+    path: Path,
+    request: Request,
+    *,
+    required: Sequence[str],
+    expected: Sequence[str] = (),
+    sheet: str | None = None,
+    may_be_empty: bool = False,
 ) -> Table:
     """Read the table whose header holds the ``required`` names and as many ``expected`` ones as possible."""
     source, grids = formats.source_name(path), formats.grids(path, request.encoding)
@@ -59,9 +106,7 @@ def read_table(
     used = {header.key(name) for name in (*request.targets, *request.numeric, *request.categorical)}
     own = [i for i in header.own_columns(found.names) if header.key(spelling[i]) not in used]
     names = [clean(name) for i, name in spelling.items() if i not in own and clean(name)]
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise ValueError(f"{source}, row {found.rows[-1]}: {count} columns are named {quoted(name)}; rename them")
+    _refuse_twins(f"{source}, row {found.rows[-1]}", names)
     set_aside = [clean(spelling[i]) for i in own]
     for name in required:
         if not (header.lookup(name, set_aside) or name.startswith(UNNAMED)):
@@ -74,7 +119,7 @@ def read_table(
     decimal = _decimal_mark(cells) if grid.separator else None
     mark = (request.decimal or decimal or ".") if grid.separator else "."
     cells, units, skipped = _data(cells, lone, repeated, mark, request)
-    if cells.empty and not request.space:
+    if cells.empty and not may_be_empty:
         raise ValueError(f"{source} has no rows of data below its header in row {found.rows[-1]}")
 
     form = grid.description + (" and decimal commas" if decimal == "," else "")
@@ -92,6 +137,12 @@ def read_table(
     if short := [row for row in short if row in cells.index]:
         warn(f"fewer cells than the header in row {listed(short)}; the last columns count as empty there.")
     return Table(path, grid.sheet, cells, named, set_aside, units, grid.separator, decimal, grid.byte_order_mark)
+
+
+def _refuse_twins(where: str, names: Sequence[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"{where}: {count} columns are named {quoted(name)}; rename them")
 
 
 def _body(source: str, found: header.Header) -> tuple[pd.DataFrame, list[int], list[int], list[int]]:

@@ -3,63 +3,44 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from tfal._internal.messages import listed, option, quoted, warn
 from tfal.tables.cells import FORMULA, begins_with_number
 from tfal.tables.column import Column
-from tfal.tables.messages import listed, option, quoted, warn
+from tfal.tables.description import Description
+from tfal.tables.features import Feature
 from tfal.tables.request import Task
 
 MAX_CLASSES = 100
 _PLACEHOLDER = re.compile(r"tb[acd]|to ?do|pending|planned|running|failed|not \w+ed|[._?x]{2,}|\.", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Targets:
-    names: list[str]
-    units: list[str]
-    values: np.ndarray  # [rows, targets]: numbers, or positions in classes; NaN where not measured
-    classes: list[str] | None
-    meanings: list[str]  # for the user
-
-    @property
-    def task(self) -> Task:
-        return "regression" if self.classes is None else "classification"
-
-    def labels(self, rows: np.ndarray) -> np.ndarray:
-        """What a model trains on: [rows] for one target, else [rows, targets]."""
-        values = self.values[rows] if len(self.names) > 1 else self.values[rows, 0]
-        return values if self.classes is None else values.astype(int)
-
-
-def read_targets(columns: Sequence[Column], rows: np.ndarray, task: Task | None, *, exact: bool) -> Targets:
+def read_targets(columns: Sequence[Column], rows: np.ndarray, task: Task | None, *, exact: bool) -> dict[str, Feature]:
     """Only the given rows are checked. With ``exact``, classes that differ in letter case stay apart."""
-    names, units = [column.name for column in columns], [column.unit for column in columns]
     for column in columns:
         column.warn_of_errors(rows)
     words = [column for column in columns if task == "classification" or (not task and _holds_words(column, rows))]
     if not words:
-        values = np.column_stack([_numbers(column, rows, settled=bool(task)) for column in columns])
-        return Targets(names, units, values, None, [column.meaning(rows) for column in columns])
-    column = words[0]
+        return {column.name: _numbers(column, rows, settled=bool(task)) for column in columns}
+    column, name = words[0], words[0].name
     if len(columns) > 1:
-        raise ValueError(f"column {quoted(column.name)} holds classes, and such a target must be the only one")
-    labels = column.categories(rows, exact=exact)
-    classes = sorted(set(labels[rows]) - {""}, key=lambda name: (name.casefold(), name))
+        raise ValueError(f"column {quoted(name)} holds classes, and such a target must be the only one")
+    spellings = column.spellings(rows, exact=exact)
+    target = Description(name, "target", kind="categorical", spellings=spellings, declared=exact)
+    classes, labels = target.levels, np.array([spellings.get(text) for text in column.text], object)
     if len(classes) > MAX_CLASSES:
-        raise ValueError(f"column {quoted(column.name)} has {len(classes):,} classes; the limit is {MAX_CLASSES}")
+        raise ValueError(f"column {quoted(name)} has {len(classes):,} classes; the limit is {MAX_CLASSES}")
     if not task and len(classes) == (rows & column.filled).sum() >= 10:
         raise ValueError(
-            f"every value in column {quoted(column.name)} is another text, such as {quoted(classes[0])}. "
-            "Write plain numbers, or pass --task classification if these are classes"
+            f"every value in column {quoted(name)} is another text, such as {quoted(classes[0])}. "
+            f"Write plain numbers, or pass {option('--task', 'classification')} if these are classes"
         )
     _warn_of_placeholders(column, labels, rows, classes)
-    codes = pd.Index(classes, dtype=object).get_indexer(labels)
-    meaning = f"classes ({listed(map(quoted, classes))})"
-    return Targets(names, units, np.where(codes < 0, np.nan, codes)[:, None], classes, [meaning])
+    return {name: Feature(replace(target, meaning=f"target, classes ({listed(map(quoted, classes))})"), labels)}
 
 
 def _holds_words(column: Column, rows: np.ndarray) -> bool:
@@ -103,11 +84,11 @@ def _remedy(column: Column, rows: np.ndarray) -> str:
         remedies.append(f"leave such rows out with {option('--exclude', f'{column.name}={next(iter(strays))}')}")
     filled = column.text[rows & column.filled]
     if len(set(filled)) <= min(len(filled) / 2, MAX_CLASSES):
-        remedies.append("pass --task classification if the values are classes")
+        remedies.append(f"pass {option('--task', 'classification')} if the values are classes")
     return ", or ".join(remedies) or "write every result as a plain number in one unit"
 
 
-def _numbers(column: Column, rows: np.ndarray, *, settled: bool) -> np.ndarray:
+def _numbers(column: Column, rows: np.ndarray, *, settled: bool) -> Feature:
     """The target's numbers. Unless the user has ``settled`` the task, a few whole numbers bring a warning."""
     values = column.checked_numbers(rows, _remedy(column, rows))
     _warn_of_placeholders(column, column.text, rows)
@@ -116,6 +97,7 @@ def _numbers(column: Column, rows: np.ndarray, *, settled: bool) -> np.ndarray:
     if not settled and (distinct % 1 == 0).all() and 2 <= len(distinct) <= min(10, len(known) / 3):
         warn(
             f"column {quoted(column.name)} holds only {listed((f'{v:g}' for v in distinct), 10)}, "
-            "which are read as quantities. If they stand for classes, pass --task classification."
+            f"which are read as quantities. If they stand for classes, pass {option('--task', 'classification')}."
         )
-    return values
+    meaning = f"target, {column.meaning(rows)}"
+    return Feature(Description(column.name, "target", meaning, unit=column.unit, form=column.form(rows)), values)

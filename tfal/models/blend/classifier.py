@@ -11,11 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.ensemble import ExtraTreesClassifier
 
 from tfal._internal.checks import class_names, class_numbers, draw_generator
-from tfal.models.blend.base import DefaultModel, NetworkTraining
+from tfal._internal.messages import several
 from tfal.models.dense.dropout import DropoutClassifier
-from tfal.models.dense.model import DenseModel
-from tfal.models.dense.training import DenseNetwork
 from tfal.models.scaling import Array
+from tfal.models.table_model import TableModel
 
 _TREES, _GROUPS, _MOST_NUMBERS_PER_TREE = 100, 10, 200_000
 _NETWORK_SHARE = 0.35
@@ -24,7 +23,7 @@ _SMOOTHING = 1e-3
 """This much probability is spread evenly over the classes."""
 
 
-class BlendClassifier(DefaultModel[ExtraTreesClassifier]):
+class BlendClassifier(TableModel[ExtraTreesClassifier]):
     """A weighted mean of the probabilities of a dropout network and of extra trees, calibrated on held-out labels.
 
     Inputs are as for ``Blend``, and labels are ``[points]``. Predictions are probabilities ``[points, classes]``.
@@ -36,10 +35,9 @@ class BlendClassifier(DefaultModel[ExtraTreesClassifier]):
     """
 
     task = "classification"
-    succeeds = "DropoutClassifier"
 
     def __init__(self, classes: int | Sequence[Any], seed: int = 0, *, as_given: Collection[str] = ()) -> None:
-        super().__init__(seed, as_given, classes=class_names(classes))
+        super().__init__(seed, as_given=several(as_given), classes=class_names(classes))
 
     @property
     def classes(self) -> list[Any]:
@@ -51,28 +49,17 @@ class BlendClassifier(DefaultModel[ExtraTreesClassifier]):
         """Ones, since probabilities have no unit."""
         return np.ones(len(self.classes))
 
-    @property
-    def network(self) -> DenseNetwork:
-        """A copy of the network, from encoded inputs to probabilities."""
-        return (self._predecessor() or self._network()).network
-
     def coordinates(self, x: Any) -> Array:
         """The rows as the points ``[points, inputs]`` between which ``herding`` measures distances."""
-        return predecessor.coordinates(x) if (predecessor := self._predecessor()) else self._inputs(x)
+        return self._inputs(x)
 
-    def predict(self, x: Any) -> Array:
-        """Probabilities ``[points, classes]``."""
-        if predecessor := self._predecessor():
-            return predecessor.predict(x)
-        inputs = self._inputs(x)
+    def _mean(self, inputs: Array) -> Array:
         by_trees = self._votes(self._fitted, inputs)
         mean = _NETWORK_SHARE * self._network().predict(inputs) + (1 - _NETWORK_SHARE) * by_trees
         return _sharpened(mean, self._state["exponent"])
 
     def draws(self, x: Any, n_draws: int = 100, *, seed: int = 0) -> Array:
         """``[n_draws, points, classes]``: each is a dropout mask together with a tenth of the trees."""
-        if predecessor := self._predecessor():
-            return predecessor.draws(x, n_draws, seed=seed)
         (count, rng), forest, inputs = draw_generator(n_draws, seed), self._fitted, self._inputs(x)
         draws, groups = self._network().draws(inputs, count, seed=seed), rng.permutation(count) % _GROUPS
         draws *= _NETWORK_SHARE
@@ -91,17 +78,13 @@ class BlendClassifier(DefaultModel[ExtraTreesClassifier]):
     def _labels(self, y: ArrayLike) -> NDArray[np.intp]:
         return class_numbers(y, self.classes)
 
-    def _new_predecessor(self) -> DenseModel:
-        return DropoutClassifier(self.classes, seed=self._config["seed"])
-
-    def _new_network(self) -> DenseModel:
+    def _new_network(self) -> DropoutClassifier:
         steps = max(1000, round(100 * len(self._trained("x")) ** 0.5))
         options: dict[str, Any] = {"learning_rate": 3e-3, "decay": True, "steps": steps, "standardise": False}
         return DropoutClassifier(len(self.classes), seed=self._config["seed"], **options)
 
     def _network(self) -> DropoutClassifier:
-        self._trained("x")  # Raises if there has been no fit.
-        return self._stored_network(self._new_network)
+        return self._restored(self._new_network())
 
     def _rebuild(self) -> ExtraTreesClassifier:
         return self._forest(_TREES, slice(None))
@@ -114,9 +97,9 @@ class BlendClassifier(DefaultModel[ExtraTreesClassifier]):
             warnings.filterwarnings("ignore", "The number of unique classes")  # A few labels often have many classes.
             return forest.fit(x, y)
 
-    def _train(self, training: NetworkTraining) -> None:
+    def _train(self) -> None:
         self._state["exponent"] = np.array(self._calibrating_exponent())
-        self._train_network(self._new_network(), self._state["y"], training)
+        self._store_network(self._new_network().fit(self._state["x"], self._state["y"]))
 
     def _calibrating_exponent(self) -> float:
         """The power of the probabilities with the least Brier score on held-out rows, pulled towards one.

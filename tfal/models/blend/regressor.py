@@ -8,16 +8,14 @@ import numpy as np
 import scipy.optimize
 
 from tfal._internal.checks import draw_generator
+from tfal._internal.messages import several
 from tfal.models.blend import smooth_network
-from tfal.models.blend.base import DefaultModel, NetworkTraining
 from tfal.models.blend.forest import Forest
 from tfal.models.blend.output import EVEN, FLEXIBLE, LOGARITHMIC, MEMBERS, NETWORK, TREES, Logarithm, Output
 from tfal.models.blend.smooth_network import SmoothNet
-from tfal.models.dense.dropout import DropoutNet
-from tfal.models.dense.model import DenseModel
-from tfal.models.dense.training import DenseNetwork
 from tfal.models.process.posterior import Prior, Process, Settings
 from tfal.models.scaling import Array
+from tfal.models.table_model import TableModel
 
 MANY_SETTINGS = 200
 """From this many distinct labelled rows on, the network takes the place of the even process."""
@@ -40,7 +38,7 @@ class _Members(NamedTuple):
     forest: Forest
 
 
-class Blend(DefaultModel[_Members]):
+class Blend(TableModel[_Members]):
     """A weighted mean of several predictors, each weighted by its error on held-out labels.
 
     Inputs are an array ``[points, features]`` or a DataFrame. They may have text columns and gaps, and far-out
@@ -52,10 +50,10 @@ class Blend(DefaultModel[_Members]):
             Predictions stay within it. Draws do not, so that they can still rank rows near an end.
     """
 
-    succeeds = "DropoutNet"
-
     def __init__(self, seed: int = 0, *, as_given: Collection[str] = (), bounds: Sequence[Any] | None = None) -> None:
-        super().__init__(seed, as_given, bounds=None if bounds is None else np.array(bounds, object).tolist())
+        super().__init__(
+            seed, as_given=several(as_given), bounds=None if bounds is None else np.array(bounds, object).tolist()
+        )
         self._limits()
 
     @property
@@ -64,43 +62,11 @@ class Blend(DefaultModel[_Members]):
         shares = [shares for _, shares, _ in self._outputs()]
         return dict(zip(MEMBERS, self._shaped(shares), strict=True))
 
-    @property
-    def network(self) -> DenseNetwork:
-        """A copy of the network, from standardised inputs to standardised outputs.
-
-        With few labels it is no member of the blend, and is trained only when it is asked for.
-        """
-        if predecessor := self._predecessor():
-            return predecessor.network
-        if not self._stored_network(self._new_network):
-            self._finish_network(self._new_network(), NetworkTraining())
-        return self._stored_network(self._new_network).network
-
-    def predict(self, x: Any, return_std: bool = False) -> Any:
-        """The prediction in float64, ``[points]`` or ``[points, outputs]``.
-
-        With ``return_std``, also the calibrated standard deviation of a new measurement, which includes the noise.
-        """
-        if predecessor := self._predecessor():
-            return predecessor.predict(x, return_std)
-        u, means = self._member_means(x)
-        mean = np.einsum("om,omp->op", self._state["shares"], means)
-        prediction = self._shaped(list(np.clip(mean.T, *self._limits()).T))
-        if not return_std:
-            return prediction
-        variances = [
-            factor * (shares @ offsets**2 + output.variance(shares, u))
-            for (output, shares, factor), offsets in zip(self._outputs(), means - mean[:, None], strict=True)
-        ]
-        return prediction, self._shaped(list(np.sqrt(variances)))
-
     def draws(self, x: Any, n_draws: int = 100, *, seed: int = 0) -> Array:
         """``[n_draws, points]`` or ``[n_draws, points, outputs]``. One seed gives the same functions on any ``x``.
 
         A draw is the prediction, plus the processes' own deviations, plus a random mix of the members' differences.
         """
-        if predecessor := self._predecessor():
-            return predecessor.draws(x, n_draws, seed=seed)
         (count, rng), inputs = draw_generator(n_draws, seed), self._inputs(x)
         tolerance = _DRAW_TOLERANCE if len(self._settings()[0]) >= MANY_SETTINGS else 0
         drawn = [output.functions(shares, factor, count, rng, tolerance) for output, shares, factor in self._outputs()]
@@ -128,17 +94,29 @@ class Blend(DefaultModel[_Members]):
 
     def _outputs(self) -> list[tuple[Output, Array, float]]:
         """For each output its processes, the members' shares, and the factor that calibrates its variance."""
-        if self._predecessor():
-            raise ValueError("this model holds the dropout network of release 0.1, which has no members: fit it again")
         return list(zip(self._fitted.outputs, self._state["shares"], self._state["factors"], strict=True))
 
-    def _member_means(self, x: Any) -> tuple[Array, Array]:
-        """The rows in the unit cube, and the predictions ``[outputs, members, points]`` of the members that count."""
-        outputs, inputs = self._fitted.outputs, self._inputs(x)
+    def _mean(self, inputs: Array) -> Array:
+        return self._within_bounds(np.einsum("om,omp->op", self._state["shares"], self._member_means(inputs)))
+
+    def _mean_and_variance(self, inputs: Array) -> tuple[Array, Array]:
+        u, means = self.encoding.in_unit_cube(inputs), self._member_means(inputs)
+        mean = np.einsum("om,omp->op", self._state["shares"], means)
+        variances = [
+            factor * (shares @ offsets**2 + output.variance(shares, u))
+            for (output, shares, factor), offsets in zip(self._outputs(), means - mean[:, None], strict=True)
+        ]
+        return self._within_bounds(mean), self._shaped(variances)
+
+    def _within_bounds(self, mean: Array) -> Array:
+        return self._shaped(list(np.clip(mean.T, *self._limits()).T))
+
+    def _member_means(self, inputs: Array) -> Array:
+        """The predictions ``[outputs, members, points]`` of the members that count."""
         u, means = self.encoding.in_unit_cube(inputs), self._tree_and_network_means(inputs)
         for output, member in np.argwhere(self._state["shares"][:, :TREES]):
-            means[output, member] = outputs[output].mean(member, u)
-        return u, means
+            means[output, member] = self._fitted.outputs[output].mean(member, u)
+        return means
 
     def _tree_and_network_means(self, inputs: Array, *, precise: bool = True) -> Array:
         """``[outputs, members, points]``, with zeros for the processes. ``precise`` runs the network in float64."""
@@ -147,15 +125,9 @@ class Blend(DefaultModel[_Members]):
         if shares[:, TREES].any():
             means[:, TREES] = forest.predict(inputs).T
         if shares[:, NETWORK].any():
-            network = self._stored_network(self._new_network)
+            network = self._restored(SmoothNet(self._config["seed"]))
             means[:, NETWORK] = (network.precise if precise else network.predict)(inputs).T
         return means
-
-    def _new_predecessor(self) -> DenseModel:
-        return DropoutNet(seed=self._config["seed"], learning_rate=3e-3, decay=True, steps=4000)
-
-    def _new_network(self) -> SmoothNet:
-        return SmoothNet(self._config["seed"])
 
     def _process_problems(self) -> list[dict[int, tuple[Prior, Settings]]]:
         """For each output, the prior and the labels of each process, in the order of the stored parameters."""
@@ -181,12 +153,12 @@ class Blend(DefaultModel[_Members]):
             outputs.append(Output(processes, Logarithm.of(y)))
         return _Members(outputs, Forest(self._state["x"], columns.T, _TREE_COUNT, self._config["seed"]))
 
-    def _train(self, training: NetworkTraining) -> None:
+    def _train(self) -> None:
         problems = self._process_problems()
         if (pairs := self._limits().shape[1]) not in (1, len(problems)):
             raise ValueError(f"bounds has {pairs} pairs, but y has {len(problems)} outputs")
         self._state["parameters"] = np.array([[p.most_probable(data) for p, data in one.values()] for one in problems])
-        network = self._new_network()
+        network = SmoothNet(self._config["seed"])
         rows, others = self._held_out(network)
         shares, factors = np.zeros((len(problems), len(MEMBERS))), np.ones(len(problems))
         for i, output in enumerate(self._fitted.outputs):
@@ -201,8 +173,9 @@ class Blend(DefaultModel[_Members]):
             # The root of the ratio takes the variance halfway, on a log scale, to what the held-out errors show.
             factors[i] = (math.sqrt(ratio) or 1) * (1 + _OPTIMISM / len(self._settings()[0]))
         self._state |= {"shares": shares, "factors": factors}
-        if NETWORK in others or training.callback or training.epochs is not None:
-            self._finish_network(network, training)
+        if NETWORK in others:
+            _fit_network(network, self._state["x"], self._label_columns().T)
+            self._store_network(network)
 
     def _held_out(self, network: SmoothNet) -> tuple[slice, dict[int, Array]]:
         """Some settings, and the predictions ``[settings, outputs]`` of members that were trained without them."""
@@ -212,7 +185,7 @@ class Blend(DefaultModel[_Members]):
             rows = slice(min(count // _FOLDS, PROCESS_SETTINGS // 2))
             rest = setting >= rows.stop
             network.adapt(x)
-            network.fit(x[rest], y[rest], _epochs(int(rest.sum())), smooth_network.BATCH_SIZE)
+            _fit_network(network, x[rest], y[rest])
             forest = Forest(x[rest], y[rest], _TREE_COUNT // 3, seed)
             return rows, {TREES: forest.predict(distinct[rows]), NETWORK: network.precise(distinct[rows])}
         if count == 1:
@@ -224,14 +197,10 @@ class Blend(DefaultModel[_Members]):
             predictions[fold::_FOLDS] = forest.predict(distinct[fold::_FOLDS])
         return slice(count), {TREES: predictions}
 
-    def _finish_network(self, network: SmoothNet, training: NetworkTraining) -> None:
-        size = training.batch_size or smooth_network.BATCH_SIZE
-        epochs = _epochs(len(self._trained("x")), size)
-        self._train_network(network, self._label_columns().T, training, epochs=epochs, batch_size=size)
 
-
-def _epochs(labels: int, batch_size: int = smooth_network.BATCH_SIZE) -> int:
-    return math.ceil(smooth_network.training_steps(labels) / math.ceil(labels / batch_size))
+def _fit_network(network: SmoothNet, x: Array, y: Array) -> None:
+    epochs = math.ceil(smooth_network.training_steps(len(x)) / math.ceil(len(x) / smooth_network.BATCH_SIZE))
+    network.fit(x, y, epochs, smooth_network.BATCH_SIZE)
 
 
 def _stacked(errors: Array) -> Array:

@@ -2,9 +2,9 @@
 
 import functools
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,15 @@ from tfal._internal.rows import column_names
 
 Array = NDArray[np.float64]
 
-MAX_CATEGORIES = 30
+MAX_CATEGORIES = 200
 """The most levels of a text column that get an input of their own. The rarer ones share a row of zeros."""
 _FARTHEST = 1e6
+
+
+class Declared(NamedTuple):
+    """What a user has said of a column of numbers. Such a column is never tamed."""
+
+    log: bool = False
 
 
 @dataclass(frozen=True)
@@ -87,9 +93,9 @@ class Categories:
     @classmethod
     def of(cls, column: pd.Series) -> Self:
         """A pandas ``category`` keeps all its levels. A text column with another value in every row gets none."""
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            return cls(list(dict.fromkeys(map(_level, column.cat.categories))))
-        counts = column.dropna().map(_level).value_counts().drop("", errors="ignore").sort_index()
+        if isinstance(column.dtype, pd.CategoricalDtype) and len(column.cat.categories) <= MAX_CATEGORIES:
+            return cls(list(dict.fromkeys(map(level_name, column.cat.categories))))
+        counts = column.astype(object).dropna().map(level_name).value_counts().drop("", errors="ignore").sort_index()
         if len(counts) == counts.sum() > 2:
             return cls([])
         return cls(sorted(counts.nlargest(MAX_CATEGORIES).index, key=str.casefold))
@@ -101,7 +107,7 @@ class Categories:
     def apply(self, column: pd.Series) -> Array:
         """``[rows, levels]``"""
         codes, distinct = pd.factorize(column)
-        places = pd.Index(self.levels, dtype=object).get_indexer(pd.Index(map(_level, distinct), dtype=object))
+        places = pd.Index(self.levels, dtype=object).get_indexer(pd.Index(map(level_name, distinct), dtype=object))
         levels = np.r_[places, -1][codes]  # A gap has the code -1, and so gets the last entry, which is no level.
         return (levels[:, None] == np.arange(self.width)).astype(float)
 
@@ -114,16 +120,14 @@ class Encoding:
     columns: Sequence[Numbers | Categories]
 
     @classmethod
-    def of(cls, x: Any, name: str = "x", *, tame: bool = True, as_given: Collection[str] = ()) -> Self:
-        """Measure the rows of a DataFrame or an array. The columns named in ``as_given`` are not tamed."""
+    def of(cls, x: Any, name: str = "x", *, tame: bool = True, declared: Mapping[str, Declared] | None = None) -> Self:
+        """Measure the rows of a DataFrame or an array."""
         table, columns = _table(x, name), list[Numbers | Categories]()
-        if unknown := sorted(set(as_given) - set(map(str, table))):
-            raise ValueError(f"as_given names the column {unknown[0]!r}, which {name} does not have")
         for title, column in table.items():
             if _holds_categories(column):
                 columns.append(Categories.of(column))
             else:
-                columns.append(Numbers.of(_numbers(column, name), tame=tame and str(title) not in as_given))
+                columns.append(Numbers.of(_numbers(column, name), tame=tame and str(title) not in (declared or {})))
         if not any(column.width for column in columns):
             raise ValueError(f"{name} has no column to predict from: each holds another text in every row")
         return cls(column_names(x), columns)
@@ -175,7 +179,7 @@ class Encoding:
         return cls(stored["names"], [(Categories if "levels" in c else Numbers)(**c) for c in stored["columns"]])
 
 
-def _level(value: object) -> str:
+def level_name(value: object) -> str:
     """A level's name. pandas turns whole numbers into floats when a column has a gap, so 1.0 is the level 1."""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 

@@ -1,10 +1,9 @@
 """Gaussian process regression (thesis chapter 3), with fitted hyperparameters and draws that are whole functions."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from tfal._internal.checks import draw_generator
 from tfal.models.inputs.encoding import Encoding
@@ -33,37 +32,29 @@ class GaussianProcess(TableModel[list[Process]]):
     def __init__(self, seed: int = 0, *, warp: bool = False, trend: bool = False) -> None:
         super().__init__(seed, warp=bool(warp), trend=bool(trend))
 
-    def fit(self, x: Any, y: ArrayLike) -> Self:
-        """Train afresh on these rows. If that fails or is interrupted, the model stays as it was."""
-        with self._all_or_nothing():
-            self._store_rows(x, y)
-            data = self._data()
-            if (count := len(data[0].y)) > MAX_SETTINGS:
-                raise ValueError(
-                    f"x has {count:,} distinct rows, and an exact process takes {MAX_SETTINGS:,}: "
-                    "use tfal.defaults.model(), whose cost is linear"
-                )
-            self._state["parameters"] = np.array([self._prior().most_probable(output) for output in data])
-        return self
+    def _train(self) -> None:
+        data = self._data()
+        if (count := len(data[0].y)) > MAX_SETTINGS:
+            raise ValueError(
+                f"x has {count:,} distinct rows, and an exact process takes {MAX_SETTINGS:,}: "
+                "use tfal.defaults.model(), whose cost is linear"
+            )
+        self._state["parameters"] = np.array([self._prior().most_probable(output) for output in data])
 
-    def predict(self, x: Any, return_std: bool = False) -> Any:
-        """The posterior mean, ``[points]`` or ``[points, outputs]``.
+    def _mean(self, inputs: Array) -> Array:
+        return self._shaped([process.mean(self.encoding.in_unit_cube(inputs)) for process in self._fitted])
 
-        With ``return_std``, also the standard deviation of a new measurement, which includes the noise.
-        """
-        processes, u = self._fitted, self._in_cube(x)
-        mean = self._shaped([process.mean(u) for process in processes])
-        if not return_std:
-            return mean
-        return mean, self._shaped([np.sqrt(process.variance(u) + process.noise_variance) for process in processes])
+    def _mean_and_variance(self, inputs: Array) -> tuple[Array, Array]:
+        u = self.encoding.in_unit_cube(inputs)
+        return self._mean(inputs), self._shaped([each.variance(u) + each.noise_variance for each in self._fitted])
 
     def draws(self, x: Any, n_draws: int = 100, *, seed: int = 0) -> Array:
         """``[n_draws, points]`` or ``[n_draws, points, outputs]``, without the noise.
 
         One seed gives the same functions on any ``x``.
         """
-        (count, rng), processes, u = draw_generator(n_draws, seed), self._fitted, self._in_cube(x)
-        drawn = [process.functions(count, rng)(u) for process in processes]
+        (count, rng), u = draw_generator(n_draws, seed), self.encoding.in_unit_cube(self._inputs(x))
+        drawn = [process.functions(count, rng)(u) for process in self._fitted]
         return self._shaped([values[0] + values[1:] for values in drawn])
 
     def noise_variance(self, x: Any) -> Array:
@@ -71,7 +62,7 @@ class GaussianProcess(TableModel[list[Process]]):
         return self._shaped([np.full(len(self._inputs(x)), process.noise_variance) for process in self._fitted])
 
     def _measure(self, x: Any, name: str) -> Encoding:
-        encoding = Encoding.of(x, name, tame=False)
+        encoding = Encoding.of(x, name, tame=False, declared=self._declared(x, name))
         _refuse_gaps(x, name)
         return encoding
 
@@ -81,9 +72,6 @@ class GaussianProcess(TableModel[list[Process]]):
             x = x[[title for title in x.columns if str(title) in names]]
         _refuse_gaps(x, name)
         return inputs
-
-    def _in_cube(self, x: Any) -> Array:
-        return self.encoding.in_unit_cube(self._inputs(x))
 
     def _prior(self) -> Prior:
         return Prior(

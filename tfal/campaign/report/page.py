@@ -1,4 +1,4 @@
-"""``--report``: one self-contained page about a round, for someone who will not read a terminal."""
+"""The report's sections, and the page that holds them."""
 
 import base64
 import io
@@ -10,19 +10,21 @@ from pathlib import Path
 
 import jinja2
 import numpy as np
+import pandas as pd
 import scipy.stats
 from matplotlib.figure import Figure
 
 import tfal
 from tfal import plots
 from tfal._internal.files import atomic
-from tfal.tables import report_figures as figures
-from tfal.tables.advice import Advice, best_rows, obstacle
-from tfal.tables.effects import Effects
-from tfal.tables.estimates import interval
-from tfal.tables.messages import counted
-from tfal.tables.problem import Problem
-from tfal.tables.validation import Validation, cross_validate
+from tfal._internal.messages import counted
+from tfal.campaign import selection
+from tfal.campaign.campaign import Campaign, place
+from tfal.campaign.predictor import interval
+from tfal.campaign.problem import Problem
+from tfal.campaign.report import figures
+from tfal.campaign.report.effects import Effects
+from tfal.campaign.validation import Validation, cross_validate
 
 _MOST_ROWS, _MOST_CURVES = 200, 6
 _SHARES = (0.25, 0.5)
@@ -41,19 +43,22 @@ class Block:
     warning: bool = False
 
 
-def write_report(path: Path, problem: Problem, advice: Advice, seed: int) -> None:
-    sections = {"What to run next": [*_suggested(problem, advice)], "The best so far": [*_best(problem, advice)]}
-    if advice.validation:
-        smaller = [cross_validate(problem, seed, share) for share in _SHARES]
+def write_report(path: Path, campaign: Campaign, picks: pd.DataFrame | None, source: str) -> None:
+    problem = campaign.problem
+    sections = {"What to run next": [*_suggested(campaign, picks)], "The best so far": [*_best(campaign)]}
+    pool = len(problem.pool) + (0 if picks is None else len(picks))
+    summary = f"{counted(len(problem.measured), 'run')} measured, and {pool:,} to choose from."
+    if not problem.obstacle:
+        summary += f" The model is {problem.model_title}."
+        smaller = [cross_validate(problem, campaign.seed, share) for share in _SHARES]
         sections |= {
-            "How well the model predicts": [*_accuracy(problem, advice.validation)],
-            "Which settings matter": [*_effects(problem, advice, seed)],
-            "Do more runs still pay?": [*_learning(problem, [*smaller, advice.validation])],
+            "How well the model predicts": [*_accuracy(problem, campaign.validation)],
+            "Which settings matter": [*_effects(campaign)],
+            "Do more runs still pay?": [*_learning(problem, [*smaller, campaign.validation])],
         }
-    template = resources.files("tfal.tables").joinpath("report.html").read_text("utf-8")
+    template = resources.files("tfal.campaign.report").joinpath("page.html").read_text("utf-8")
     page = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(template)
-    summary = f"{counted(len(problem.measured), 'run')} measured, and {len(problem.pool):,} to choose from."
-    title = f"{', '.join(problem.targets.names)} in {problem.tables[0].title}"
+    title = ", ".join(problem.goals.names) + (source and f" in {source}")
     with atomic(path) as draft:
         draft.write_text(
             page.render(title=title, summary=summary, sections=sections, version=tfal.__version__), "utf-8"
@@ -69,28 +74,29 @@ def _picture(sheet: Figure) -> str:
 
 
 def _label(problem: Problem, target: int) -> str:
-    name, unit = figures.short(problem.targets.names[target]), problem.targets.units[target]
+    name, unit = figures.short(problem.targets[target].name), problem.targets[target].unit
     return f"{name} ({unit})" if unit else name
 
 
-def _runs(problem: Problem, rows: np.ndarray, results: dict[str, list[str]]) -> list[list[str]]:
+def _runs(problem: Problem, rows: pd.DataFrame, results: dict[str, list[str]]) -> list[list[str]]:
     """A table of the first rows: their results, their settings, and where they stand."""
+    cells = problem.cells(rows[:_MOST_ROWS])
     lines = [
-        [*(cells[i] for cells in results.values()), *problem.cells(row).values(), problem.place(row)]
-        for i, row in enumerate(rows[:_MOST_ROWS])
+        [*(column[i] for column in results.values()), *row.values(), place(rows.index[i])]
+        for i, row in enumerate(cells)
     ]
-    return [[*results, *problem.cells(rows[0]), "Where"], *lines]
+    return [[*results, *cells[0], "Where"], *lines]
 
 
-def _predictions(problem: Problem, advice: Advice, rows: np.ndarray) -> dict[str, list[str]]:
-    columns = {}
-    for i, name in enumerate(problem.targets.names if advice.model else ()):
-        predicted = advice.estimates[f"predicted_{name}"][rows]
-        if problem.targets.classes:
-            chances = advice.estimates[f"probability_{name}"][rows]
+def _predictions(campaign: Campaign, rows: pd.DataFrame) -> dict[str, list[str]]:
+    problem, found, columns = campaign.problem, campaign.predictor.predict(rows[:_MOST_ROWS]), {}
+    for i, name in enumerate(() if problem.obstacle else problem.goals.names):
+        predicted = found[f"predicted_{name}"].to_numpy()
+        if problem.classes:
+            chances = found[f"probability_{name}"]
             cells = [f"{kind} ({chance:.0%})" for kind, chance in zip(predicted, chances, strict=True)]
         else:
-            std = advice.estimates[f"std_{name}"][rows]
+            std = found[f"std_{name}"].to_numpy()
             ends = interval(predicted, std, problem.goals.bounds[i : i + 1])
             cells = [_with_interval(*values) for values in zip(predicted, std, *ends, strict=True)]
         columns[f"Predicted {_label(problem, i)}"] = cells
@@ -103,71 +109,70 @@ def _with_interval(value: float, std: float, low: float, high: float) -> str:
     return "{} ({} to {})".format(*(f"{round(number, places):z.{max(places, 0)}f}" for number in (value, low, high)))
 
 
-def _suggested(problem: Problem, advice: Advice) -> Iterator[Block]:
-    if not advice.model:
-        yield Block(f"{obstacle(problem)}, so there is no model yet, and there are no predictions.", warning=True)
-    if not len(advice.picks):
-        yield Block("No candidate is left to choose from.")
+def _suggested(campaign: Campaign, picks: pd.DataFrame | None) -> Iterator[Block]:
+    problem = campaign.problem
+    if problem.obstacle:
+        yield Block(f"{problem.obstacle}, so there is no model yet, and there are no predictions.", warning=True)
+    if picks is None:
+        yield Block("No runs have been suggested." if len(problem.pool) else "No candidate is left to choose from.")
         return
-    text = f"The suggested runs are {advice.purpose}. If you cannot do all {len(advice.picks)}, start at the top."
-    if advice.model:
-        text += " In brackets is " + (
-            "the probability of the class."
-            if problem.targets.classes
-            else "the range that should hold 9 of 10 results."
-        )
-    if len(advice.picks) > _MOST_ROWS:
+    purpose = selection.purpose(problem, campaign.sampler)
+    text = f"The suggested runs are {purpose}. If you cannot do all {len(picks)}, start at the top."
+    if not problem.obstacle:
+        brackets = "the probability of the class" if problem.classes else "the range that should hold 9 of 10 results"
+        text += f" The sampler is {selection.title(campaign.sampler)}. In brackets is {brackets}."
+    if len(picks) > _MOST_ROWS:
         text += f" The first {_MOST_ROWS} are shown."
-    ranks = {"Rank": [str(rank + 1) for rank in range(len(advice.picks))]}
-    yield Block(text, table=_runs(problem, advice.picks, ranks | _predictions(problem, advice, advice.picks)))
+    ranks = {"Rank": [str(rank + 1) for rank in range(len(picks))]}
+    yield Block(text, table=_runs(problem, picks, ranks | _predictions(campaign, picks)))
 
 
-def _best(problem: Problem, advice: Advice) -> Iterator[Block]:
-    targets, goals, values = problem.targets, problem.goals, problem.targets.values[problem.measured]
+def _best(campaign: Campaign) -> Iterator[Block]:
+    problem, values = campaign.problem, campaign.problem.values
     if not len(values):
         yield Block("Nothing has been measured yet.")
-    elif targets.classes:
-        counts = np.bincount(values[:, 0].astype(int), minlength=len(targets.classes))
-        table = [["Class", "Measured runs"], *zip(targets.classes, map(str, counts), strict=True)]
+    elif problem.classes:
+        table = [["Class", "Measured runs"], *([name, str((values == name).sum())] for name in problem.classes)]
         yield Block("Classes have no best value. These have been found:", table=table)
-    elif not goals.seeking:
-        for i, name in enumerate(targets.names):
-            rows = problem.measured[[values[:, i].argmax(), values[:, i].argmin()]]
-            results = {"": ["Highest", "Lowest"], _label(problem, i): [f"{v:.6g}" for v in targets.values[rows, i]]}
-            yield Block(f"No goal was set, so these are the extremes of {name}.", table=_runs(problem, rows, results))
+    elif not problem.goals.sought:
+        for i, target in enumerate(problem.targets):
+            rows = problem.measured.iloc[[values[:, i].argmax(), values[:, i].argmin()]]
+            results = {"": ["Highest", "Lowest"], _label(problem, i): target.spell(rows[target.name])}
+            text = f"No goal was set, so these are the extremes of {target.name}."
+            yield Block(text, table=_runs(problem, rows, results))
     else:
-        yield from _towards_goals(problem, advice)
+        yield from _towards_goals(campaign)
 
 
-def _towards_goals(problem: Problem, advice: Advice) -> Iterator[Block]:
-    sought = problem.goals.sought
-    best, values = best_rows(problem, advice), problem.targets.values[problem.measured]
-    rows, found = best["measured"]
-    results = {_label(problem, i): [f"{value:.6g}" for value in column] for i, column in enumerate(found.T)}
-    goal, single = problem.goals.in_words(problem.targets.names), len(sought) == 1
+def _towards_goals(campaign: Campaign) -> Iterator[Block]:
+    problem, goals = campaign.problem, campaign.problem.goals
+    single = len(goals.sought) == 1
+    best = campaign.best()[: 1 if single else None]
+    results = {_label(problem, i): target.spell(best[target.name]) for i, target in enumerate(problem.targets)}
     what = "This is the best measured run." if single else "No other measured run beats one of these in every goal."
-    yield Block(f"The goal is {goal}. {what}", table=_runs(problem, rows, results))
-    if "predicted" in best:
-        rows = best["predicted"][0]
+    yield Block(f"The goal is {goals}. {what}", table=_runs(problem, best, results))
+    if not problem.obstacle:
+        rows = campaign.best(predicted=True)[: 1 if single else None]
         text = "Of all measured runs and candidates, the model expects most of " + ("this one." if single else "these.")
-        yield Block(text, table=_runs(problem, rows, _predictions(problem, advice, rows)))
-    if len(sought) == 2:
-        sheet = figures.front(values[:, sought], found[:, sought], [_label(problem, i) for i in sought])
+        yield Block(text, table=_runs(problem, rows, _predictions(campaign, rows)))
+    if len(goals.sought) == 2:
+        front, labels = best[goals.names].to_numpy(float), [_label(problem, i) for i in goals.sought]
+        sheet = figures.front(problem.values[:, goals.sought], front[:, goals.sought], labels)
         yield Block("The trade-off between the two goals.", _picture(sheet))
-    for i in sought:
-        sheet = figures.progress(values[:, i], bool(problem.goals.maximize[i]), _label(problem, i))
-        yield Block(f"How {problem.targets.names[i]} has developed.", _picture(sheet))
+    for i in goals.sought:
+        sheet = figures.progress(problem.values[:, i], bool(goals.maximize[i]), _label(problem, i))
+        yield Block(f"How {goals.names[i]} has developed.", _picture(sheet))
 
 
 def _accuracy(problem: Problem, validation: Validation) -> Iterator[Block]:
     yield Block(f"Each of {len(validation.truth):,} runs was predicted by a model that had not seen it.")
-    for i, name in enumerate(problem.targets.names):
+    for i, name in enumerate(problem.goals.names):
         error, baseline = validation.error[i], validation.baseline[i]
         if validation.useless[i]:
             yield Block(f"The model predicts {name} no better than a constant. Do not rely on it yet.", warning=True)
-        if problem.targets.classes:
+        if problem.classes:
             text = f"It got {error:.0%} of the classes wrong. Always guessing the commonest gets {baseline:.0%} wrong."
-            sheet = figures.confusion(validation, problem.targets.classes)
+            sheet = figures.confusion(validation, problem.classes)
         else:
             truth, predicted = validation.truth[:, i], validation.predicted[:, i]
             ends = interval(predicted, validation.std[:, i], problem.goals.bounds[i : i + 1])
@@ -182,18 +187,19 @@ def _accuracy(problem: Problem, validation: Validation) -> Iterator[Block]:
             yield Block("That neither confirms the model nor rules it out: it takes more runs to tell.", warning=True)
 
 
-def _effects(problem: Problem, advice: Advice, seed: int) -> Iterator[Block]:
-    effects, classes = Effects.of(advice.model, problem.inputs.iloc[problem.active], seed), problem.targets.classes
+def _effects(campaign: Campaign) -> Iterator[Block]:
+    problem, classes = campaign.problem, campaign.problem.classes and campaign.model.classes
+    effects = Effects.of(campaign.model, problem.active, campaign.seed)
     importance = effects.importance()
     yield Block(
         "This is what the model has learnt, so it is only as good as its predictions. Each setting is varied on "
         "its own. Settings that change together, such as the parts of a mixture, cannot be told apart that way."
     )
-    for i, name in enumerate(problem.targets.names):
+    for i, name in enumerate(problem.goals.names):
         sizes = importance.sum(axis=1) / 2 if classes else importance[i]
         by_setting = {setting: effects.curve(setting) for setting in sizes.nlargest(_MOST_CURVES).index}
         if classes:
-            common = np.argsort(-np.bincount(problem.targets.labels(problem.measured)))[: figures.MOST_CLASSES]
+            common = np.argsort([-(problem.labels == kind).sum() for kind in classes])[: figures.MOST_CLASSES]
             lines = {
                 key: table[common].set_axis([classes[c] for c in common], axis=1) for key, table in by_setting.items()
             }
@@ -208,13 +214,13 @@ def _effects(problem: Problem, advice: Advice, seed: int) -> Iterator[Block]:
 
 
 def _learning(problem: Problem, validations: Sequence[Validation]) -> Iterator[Block]:
-    for i, name in enumerate(problem.targets.names):
-        label = "Wrong classes (%)" if problem.targets.classes else f"RMSE of {_label(problem, i)}"
+    for i, name in enumerate(problem.goals.names):
+        label = "Wrong classes (%)" if problem.classes else f"RMSE of {_label(problem, i)}"
         yield Block(
             whether_labels_pay(validations[-2], validations[-1], i, name),
             _picture(figures.learning(validations, i, label)),
         )
-    if problem.goals.seeking:
+    if problem.goals.sought:
         yield Block("This is about the model's accuracy. A better run can still be found once that has levelled off.")
 
 

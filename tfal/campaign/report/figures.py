@@ -1,4 +1,4 @@
-"""The pictures of ``--report``."""
+"""The pictures of the report."""
 
 import math
 import textwrap
@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from tfal import plots
-from tfal.tables.validation import Validation
+from tfal.campaign.validation import Validation
 
 MAIN, ACCENT, GREY = "#0072B2", "#D55E00", "#7f7f7f"
 _CLASS_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -35,7 +35,7 @@ def parity(truth: np.ndarray, predicted: np.ndarray, ends: np.ndarray, label: st
 
 def confusion(validation: Validation, classes: Sequence[str]) -> Figure:
     """The commonest classes have a row and a column each, and the others share one."""
-    truth, predicted = validation.truth[:, 0].astype(int), validation.predicted[:, 0].astype(int)
+    truth, predicted = (pd.Index(classes).get_indexer(each[:, 0]) for each in (validation.truth, validation.predicted))
     shown = np.sort(np.argsort(-np.bincount(truth, minlength=len(classes)), kind="stable")[:_MOST_MATRIX_CLASSES])
     names = [short(classes[i], 20) for i in shown]
     if len(shown) < len(classes):

@@ -1,12 +1,14 @@
-"""How good the default model is on this table, from models that were trained without some of its rows."""
+"""How good a campaign's model is, from copies of it that were trained without some of the runs."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.model_selection import GroupKFold
 from tqdm import tqdm
 
-from tfal.tables.problem import Problem
+from tfal._internal.messages import in_command
+from tfal.campaign.predictor import DEVIATIONS, predicted
+from tfal.campaign.problem import Problem
 
 FOLDS = 5
 _ROWS_TO_JUDGE = 45
@@ -17,7 +19,7 @@ _ENOUGH_ROWS = 100
 
 @dataclass(frozen=True)
 class Validation:
-    """Arrays are ``[held-out rows, targets]``. For classes they hold positions among the classes."""
+    """Arrays are ``[held-out rows, targets]``. For classes they hold their names, and ``std`` the probability."""
 
     folds: int
     labels: int  # the mean number of rows trained on
@@ -50,6 +52,15 @@ class Validation:
         """
         return (self.error >= self.baseline) & (len(self.truth) >= _ROWS_TO_JUDGE)
 
+    @property
+    def calibration(self) -> np.ndarray:
+        """For each target, the factor on ``std`` with which 90% intervals hold 90% of new results.
+
+        Of n held-out errors in standard deviations, it takes the ⌈0.9 (n + 1)⌉-th, as conformal prediction does.
+        """
+        misses = np.sort(np.abs(self.predicted - self.truth) / self.std, axis=0)
+        return misses[min(math.ceil(0.9 * (len(misses) + 1)), len(misses)) - 1] / DEVIATIONS
+
     def _summary(self, prediction: np.ndarray) -> np.ndarray:
         mean_loss = self.losses(prediction).mean(axis=0)
         return mean_loss if self.classes else np.sqrt(mean_loss)
@@ -60,28 +71,23 @@ def cross_validate(problem: Problem, seed: int, share: float = 1.0) -> Validatio
 
     Replicates share a fold, since a model that has seen one would find the others too easy.
     """
-    targets, measured, settings = problem.targets, problem.measured, problem.settings
-    folds = GroupKFold(min(FOLDS, settings.max() + 1), shuffle=True, random_state=seed)
-    splits, pool = list(folds.split(measured, groups=settings)), problem.inputs.iloc[problem.active]
-    parts: list[np.ndarray] = []  # each fold's truth, prediction, std and constant: [4, held-out rows, targets]
+    from sklearn.model_selection import GroupKFold
+
+    settings, classes = problem.settings, problem.classes is not None
+    splits = list(GroupKFold(FOLDS, shuffle=True, random_state=seed).split(settings, groups=settings))
+    parts: list[tuple[np.ndarray, ...]] = []  # each fold's truth, prediction, std and constant
     sizes = []
-    for train, test in tqdm(splits, desc="Cross-validating", unit="fold", leave=False, disable=None):
-        if sum(part.shape[1] for part in parts) >= _ENOUGH_ROWS:
+    for train, test in tqdm(
+        splits, "Cross-validating", unit="fold", leave=False, disable=None if in_command() else True
+    ):
+        if sum(len(part[0]) for part in parts) >= _ENOUGH_ROWS:
             break
         offered = np.random.default_rng(seed).permutation(np.unique(settings[train]))
-        taken = offered[: max(round(share * len(offered)), 2)]
-        rows = measured[train[np.isin(settings[train], taken)]]
-        model, held_out = problem.new_model(seed), problem.inputs.iloc[measured[test]]
-        model.adapt(pool)
-        model.fit(problem.inputs.iloc[rows], targets.labels(rows))
-        if targets.classes is None:
-            predicted, std = (np.reshape(part, (len(test), -1)) for part in model.predict(held_out, return_std=True))
-            constant = targets.values[rows].mean(axis=0)
-        else:
-            predicted, std = model.predict(held_out).argmax(axis=1)[:, None], np.full(1, np.nan)
-            # The commonest of all labels. A fold's own would tend to be the class that is rare in its held-out rows.
-            constant = np.bincount(targets.labels(measured)).argmax()
-        parts.append(np.array(np.broadcast_arrays(targets.values[measured[test]], predicted, std, constant)))
+        rows = train[np.isin(settings[train], offered[: max(round(share * len(offered)), 2)])]
+        mean, std = predicted(problem.trained(seed, rows), problem.inputs.iloc[test])
+        # The commonest of all labels. A fold's own would tend to be the class that is rare in its held-out rows.
+        constant = problem.measured[problem.goals.names].mode()[:1] if classes else problem.values[rows].mean(axis=0)
+        parts.append((problem.values[test], mean, std, np.broadcast_to(constant, mean.shape)))
         sizes.append(len(rows))
-    truth, predicted, std, constant = np.concatenate(parts, axis=1)
-    return Validation(len(parts), round(np.mean(sizes)), truth, predicted, std, constant, targets.classes is not None)
+    truth, mean, std, constant = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+    return Validation(len(parts), round(np.mean(sizes)), truth, mean, std, constant, classes)

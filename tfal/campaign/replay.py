@@ -1,4 +1,4 @@
-"""``tfal simulate --maximize``: replay a search for the best row on a table whose results are all known."""
+"""Replay a search for the best row on a table whose results are all known."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from tfal import plots
-from tfal.tables.advice import MIN_LABELS, sampler_options
-from tfal.tables.messages import counted
-from tfal.tables.problem import Problem
+from tfal._internal.messages import counted
+from tfal._internal.rules import Sampler
+from tfal.campaign.problem import MIN_LABELS, Problem
+from tfal.campaign.selection import sampler_options
 
 _RUNS, _BATCH = 50, 5
 
@@ -18,7 +19,7 @@ def replay(
     model: Any,
     inputs: pd.DataFrame,
     y: np.ndarray,
-    sampler: str,
+    sampler: str | Sampler,
     options: Mapping[str, Any],
     batches: Sequence[int],
     seed: int,
@@ -28,9 +29,9 @@ def replay(
     As in ``tfal suggest``, the batches are spread out until there are enough labels for a model. Random selection
     is random from the start.
     """
+    from tfal.campaign.spread import spread_out
     from tfal.learner import ActiveLearner
     from tfal.models.inputs.encoding import Encoding
-    from tfal.tables.spread import spread_out
 
     if sampler == "random":
         return np.random.default_rng(seed).permutation(len(y))[: sum(batches)]
@@ -54,8 +55,8 @@ class Search:
             raise ValueError("a replay has one best value to find: name one target after --maximize or --minimize")
         self._problem, self._goal, settings = problem, problem.goals.sought[0], problem.settings
         self._sign = 1 if problem.goals.maximize[self._goal] else -1
-        self._inputs = problem.inputs.iloc[problem.measured[np.unique(settings, return_index=True)[1]]]
-        self._y = pd.DataFrame(problem.targets.values[problem.measured]).groupby(settings).mean().to_numpy()
+        self._inputs = problem.inputs.iloc[np.unique(settings, return_index=True)[1]]
+        self._y = pd.DataFrame(problem.values).groupby(settings).mean().to_numpy()
         last, batch = labels or min(_RUNS, len(self._y) // 2), batch or _BATCH
         if not max(MIN_LABELS, batch) < last <= len(self._y):
             raise ValueError(
@@ -63,10 +64,10 @@ class Search:
                 f"distinct measured rows; it would have {last}"
             )
         self.counts = [*range(batch, last, batch), last]
-        name, unit = problem.targets.names[self._goal], problem.targets.units[self._goal]
+        name, unit = problem.targets[self._goal].name, problem.targets[self._goal].unit
         self.axis_label = f"{'Highest' if self._sign > 0 else 'Lowest'} {name} so far ({unit or 'its own units'})"
 
-    def curve(self, sampler: str, seed: int) -> Iterator[dict[str, float]]:
+    def curve(self, sampler: str | Sampler, seed: int) -> Iterator[dict[str, float]]:
         model, options = self._problem.new_model(seed), sampler_options(self._problem, sampler)
         order = replay(model, self._inputs, self._y, sampler, options, np.diff([0, *self.counts]).tolist(), seed)
         best = self._sign * np.maximum.accumulate(self._sign * self._y[order, self._goal])

@@ -1,0 +1,1 @@
+"""One self-contained page about a round, for someone who will not read a terminal."""

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import functools
+import itertools
 import textwrap
 from collections.abc import Mapping
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Any
 
+from tfal._internal import own_sampler
 from tfal._internal.files import atomic
 from tfal._internal.sampler_table import SAMPLERS
 
@@ -28,26 +31,37 @@ _OTHER_LINES = {  # The experiments draw these beside the samplers.
     "gradient_norm": ("Gradient norm", "#4d9221"),
 }
 _STYLES = {name: (row.title, row.colour) for name, row in SAMPLERS.items()} | _OTHER_LINES
+_OWN_COLOURS = itertools.cycle(("#E6007E", "#6a00f4", "#00c2a8", "#5c3a00", "#86c400", "#00264d"))
 _DASHES = ("-", "--", ":", "-.")
 
 
+@functools.cache
+def _style(sampler: str) -> tuple[str, str]:
+    """Users' own samplers take their colours in the order in which they are first drawn, and keep them."""
+    if not own_sampler.is_own(sampler):
+        return _STYLES.get(sampler, (sampler, "#444444"))
+    file, function = own_sampler.split(sampler)
+    # A Windows path takes both kinds of slash. A legend would hide a title that begins with an underscore.
+    return f"{function.lstrip('_')} ({PureWindowsPath(file).name})", next(_OWN_COLOURS)
+
+
 def name(sampler: str) -> str:
-    """A sampler's title in a legend; an unknown name is its own title."""
-    return _STYLES.get(sampler, (sampler,))[0]
+    """A sampler's title, such as ``far (mine.py)`` for ``mine.py:far``; an unknown name is its own title."""
+    return _style(sampler)[0]
 
 
 def colour(sampler: str) -> str:
     """A sampler's colour in every figure, as ``#rrggbb``; dark grey for an unknown name."""
-    return _STYLES.get(sampler, (sampler, "#444444"))[1]
+    return _style(sampler)[1]
 
 
 def figure(
     rows: int = 1, columns: int = 1, *, panel: tuple[float, float] = (7.0, 4.4), **shared: Any
 ) -> tuple[Figure, list[Axes]]:
     """A figure and a flat list of its axes. It needs no display and touches none of pyplot's state."""
-    from matplotlib.figure import Figure
+    from tfal._internal.sheet import Sheet
 
-    sheet = Figure(figsize=(panel[0] * columns, panel[1] * rows + 0.5), layout="constrained")
+    sheet = Sheet(figsize=(panel[0] * columns, panel[1] * rows + 0.5), layout="constrained")
     axes = list(sheet.subplots(rows, columns, squeeze=False, **shared).flat)
     for ax in axes:
         ax.spines[["top", "right"]].set_visible(False)
@@ -120,14 +134,19 @@ def keep_text_literal(sheet: Figure) -> None:
             text.set_parse_math(False)
 
 
-def save(sheet: Figure, path: Path, *, title: str = "", note: str = "") -> None:
-    """Write the figure atomically, with a title above and a note below. Text is never read as mathematics."""
+def caption(sheet: Figure, title: str, note: str) -> None:
+    """Put a title above the figure and a note below it. Text is never read as mathematics."""
     width = sheet.get_figwidth()
     if title:
         sheet.suptitle(textwrap.fill(title, int(width * 10.5)), fontsize=11.5)
     if note:
         sheet.supxlabel(textwrap.fill(note, int(width * 15)), fontsize=8, color="#333333")
     keep_text_literal(sheet)
+
+
+def save(sheet: Figure, path: Path, *, title: str = "", note: str = "") -> None:
+    """Write the figure atomically, with its ``caption``."""
+    caption(sheet, title, note)
     metadata = {"CreationDate": None} if path.suffix == ".pdf" else None
     with atomic(path) as draft:
         sheet.savefig(draft, dpi=130, metadata=metadata)

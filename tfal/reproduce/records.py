@@ -79,7 +79,7 @@ class RunRecord:
             return [folder / f"{stem}.csv", *self._show(folder, stem)]
 
     def _show(self, folder: Path, stem: str) -> list[Path]:
-        title, shown = f"{self.item.name}: {self.item.title}", self.item.show(self.table)
+        title, shown = self.item.title, self.item.show(self.table)
         if isinstance(shown, str):
             with atomic(folder / f"{stem}.md") as draft:
                 draft.write_text(f"# {title}\n\n{shown}\n\n{self.note()}\n", encoding="utf-8")

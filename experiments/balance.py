@@ -252,7 +252,7 @@ def panel(
 
 MERGED = LETTERS | {"dataset": "emnist-part-merged"}
 ITEMS = [
-    panel("a", "MNIST, one label at a time", Sequential(), DESKTOP | {"pool": 3000}),
+    panel("a", "MNIST, one label at a time", Sequential(), DESKTOP | {"pool": 3000}, claims=report.single_pick_claims),
     panel("b", "MNIST, in batches", Batches(), DESKTOP),
     panel("c", "Repeated-MNIST", RepeatedThrice(), REPEATED, claims=report.repeated_claims),
     panel("d", "Fashion-MNIST", Fashion(), FASHION),

@@ -24,7 +24,7 @@ from tfal.reproduce.script import main
 from tfal.reproduce.units import Result, Row, Rows, Unit
 
 PROCESS_NOISES = ("fitted", "lambda", "none")
-PROCESS_NOISE = "the Gaussian process's noise: fitted to the labels, 0.1 like the usual λ, or none as in scikit-learn"
+PROCESS_NOISE = "the Gaussian process's noise: fitted to the labels, 0.1 like the usual λ, or none"
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Setup(Protocol):
 class Variances(Setup):
     """The four tables share this reading. studies/section_6_3_readings.py measures the others."""
 
-    bayesian: str = thesis("all")
+    bayesian: str = fitted("all", "as the thesis's text has it, but adopted after seeing that it fits these tables")
     draws: tuple[str, ...] = thesis(("joint",), "one function for all rows, or not", choices=DRAWS)
 
 
@@ -220,11 +220,23 @@ def regularisation(
     choice: SamplerChoice,
     batches: Sequence[int],
     noise_variances: Sequence[float],
+    kl_divisor: int | None = None,
 ) -> Result:
-    """Tables 6.2 and 6.3: in each round, the posterior variance for several λ against the sample variance."""
+    """Tables 6.2 and 6.3: in each round, the posterior variance for several λ against the sample variance.
+
+    The KL term is divided by the number of labels, unless an ablation gives a ``kl_divisor``.
+    """
     model = learners.with_draws(training.model.build(seed, start), draws)
     learner, table = learners.initial_learner(model, rows, seed, choice, training.fit, trained=True), []
-    for _ in simulation.rounds(learner, rows.y, batches):
+
+    def keep_divisor(new: object) -> None:
+        nonlocal model
+        if kl_divisor:
+            state, weight = model.get_state(), len(learner.labelled) / kl_divisor
+            learner.model = model = tfal.models.BNN(**model.get_config() | {"kl_weight": weight})
+            model.set_state(state)
+
+    for _ in simulation.rounds(learner, rows.y, batches, before_fit=keep_divisor):
         drawn = model.draws(rows.x, choice.sampler_options["n_draws"], seed=seed)
         pool, labelled = drawn[:, learner.available], drawn[:, learner.labelled]
         sample = pool.var(axis=0, ddof=1)
@@ -294,6 +306,15 @@ def ablation(item: Item, protocol: Variances, more: Claims = lambda table: ()) -
     )
 
 
+def with_fitted_reading(item: Item) -> Item:
+    """The item, where agreement with the thesis's numbers is inconclusive. Its statements are judged as usual."""
+    return replace(
+        item,
+        claims=lambda table: [replace(claim, fitted=claim.published != "stated") for claim in item.claims(table)],
+        deviation=f"The reading was fitted to the thesis's numbers. {item.deviation}".strip(),
+    )
+
+
 NOTE = "Mean ± standard deviation over {seeds} seeds, with the thesis's value in brackets."
 QUICK = {"seeds": 2, "epochs": 200}
 
@@ -341,17 +362,16 @@ TABLES = [
         QUICK,
         plan_process,
         partial(report.show_correlations, down="n_draws", published=report.TABLE_6_4),
-        partial(report.process_claims, fitted=True),
+        report.process_claims,
         NOTE,
-        "The process's noise was chosen because it fits this table, so no agreement counts as reproduced.",
     ),
 ]
 ITEMS = [
-    *TABLES,
+    *map(with_fitted_reading, TABLES),
     ablation(TABLES[0], ConvergenceAblation(), report.convergence_gain),
     ablation(TABLES[1], RegularisationAblation()),
     ablation(TABLES[2], AirlineRegularisationAblation()),
-    ablation(replace(TABLES[3], claims=report.process_claims, deviation=""), AgainstProcessAblation()),
+    ablation(TABLES[3], AgainstProcessAblation(), report.joint_lead),
 ]
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ MORE_SEEDS = "runs, each with its own initial labels and network; the thesis's f
 
 @dataclass(frozen=True)
 class Housing(Protocol):
-    """Figure 6.9."""
+    """The thesis's protocol for figure 6.9, from which the section's others derive."""
 
     seeds: int = thesis(5, "runs, each with its own initial labels and network")
 
@@ -81,7 +81,7 @@ class Airline(Housing):
 
 @dataclass(frozen=True)
 class FineTuning(Housing):
-    """Figure 6.10. Its runs without fine-tuning are those of figure 6.9, which thereby gets more seeds too."""
+    """Figure 6.10. Its runs without fine-tuning are those of figure 6.9."""
 
     seeds: int = ours(20, MORE_SEEDS)
     fine_tune_epochs: tuple[int, ...] = thesis((0, 200))
@@ -194,7 +194,7 @@ def plan_with_simple_predictors(p: Housing, seed: int) -> Iterator[Unit]:
 
 def figure(name: str, title: str, protocol: Housing, quick: Mapping[str, object], claims: Claims) -> Item:
     section = "ablation" if isinstance(protocol, Ablation | AllBayesian) else "6.4"
-    note = "Thick lines: median of {seeds} seeds. Thin lines: single seeds."
+    note = "Lines: mean of {seeds} seeds. Bands: one standard error."
     show = partial(report.show, random_apart=isinstance(protocol, FineTuning | ThreeModels))
     if protocol.dataset == "housing":
         return Item(name, section, title, protocol, quick, plan, show, claims, note)

@@ -207,6 +207,7 @@ ITEMS = [
         report.show,
         report.claims,
         f"{TRAINING} Nothing is smoothed.",
+        "Our QM9 lacks the 3,054 uncharacterised molecules that the thesis had.",
         desktop=DESKTOP,
     ),
     Item(

@@ -95,13 +95,6 @@ def curves(
         ax.legend(frameon=False, fontsize=9)
 
 
-def median_and_seeds(ax: Axes, table: DataFrame, x: str, y: str, *, colour: str, label: str = "") -> None:
-    """A thin line for each seed and a thick one for their median, for errors where one seed can dwarf the others."""
-    seeds = table.pivot_table(y, x, "seed")
-    ax.plot(seeds.index, seeds, color=colour, linewidth=0.6, alpha=0.35)
-    ax.plot(seeds.index, seeds.median(axis=1), color=colour, linewidth=2, label=label, zorder=3)
-
-
 def fine_logarithmic(axis: Axis) -> None:
     """Label a logarithmic axis that spans less than two powers of ten, in plain digits."""
     from matplotlib import ticker

@@ -25,7 +25,13 @@ def fit_with_noise(noise: str, x: Array, y: Array) -> GaussianProcessRegressor:
     """The thesis says only "an RBF kernel". Its ``noise`` is "fitted", "lambda" for the usual λ of 0.1, or "none"."""
     if noise == "fitted":
         return fit(x, y)
-    return fit(x, y, ConstantKernel() * RBF() + WhiteKernel(0.1 if noise == "lambda" else 1e-10, "fixed"))
+    return fit(x, y, unit_kernel(0.1 if noise == "lambda" else 1e-10, fixed=False))
+
+
+def unit_kernel(noise: float, *, fixed: bool) -> Kernel:
+    """An RBF of size 1 and length 1, with this noise. scikit-learn's default kernel keeps size and length ``fixed``."""
+    signal = ConstantKernel(1.0, "fixed") * RBF(1.0, "fixed") if fixed else ConstantKernel() * RBF()
+    return signal + WhiteKernel(noise, "fixed")
 
 
 def variance(process: GaussianProcessRegressor, x: Array) -> Array:

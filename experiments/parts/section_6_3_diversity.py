@@ -160,7 +160,7 @@ def plan_steps(p: Steps, seed: int) -> Iterator[Unit]:
 QUICK = {"seeds": 2, "epochs": 300, "pool": 2000}
 NOTE = (
     "The map shows the first seed. Spacing: a pick's distance to the nearest other, with each feature as a "
-    "quantile; mean ± standard deviation over {seeds} seeds."
+    "quantile. A grey line joins the values of each of {seeds} seeds."
 )
 
 ITEMS = [

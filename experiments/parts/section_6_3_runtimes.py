@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 import tfal
+from tfal.datasets.split import Array
 from tfal.experiments.common.learners import APRIL, SamplerChoice, Training
 from tfal.experiments.report import section_6_3_runtimes as report
 from tfal.experiments.section_6_3 import Setup, pool_and_labelled, rows_of, trained_bnn, training_of
@@ -101,21 +102,23 @@ class AirlineLabelledSizes(LabelledSizes):
 
 
 def rebuilding_gpa(
-    model: "tfal.models.Model",
+    draw: Callable[[int], Array],
     rows: Rows,
     n: int,
     *,
     batch_size: int,
-    n_draws: int,
     noise_variance: float,
     progress: Callable[[int], None] | None = None,
 ) -> list[int]:
-    """Algorithm 3 as the author's code has it: new draws and the pool's whole posterior covariance for each batch."""
+    """Algorithm 3 as the author's code has it: new draws and the pool's whole posterior covariance for each batch.
+
+    ``draw`` takes a seed, and gives joint draws on all rows.
+    """
     from tfal.samplers.dense import posterior_covariance
 
     known, pool = np.arange(rows.labels), np.arange(rows.labels, len(rows.x))
     for done in range(0, n, batch_size):
-        draws = model.draws(rows.x, n_draws, seed=done)
+        draws = draw(done)
         variances = np.diag(posterior_covariance(draws[:, pool], draws[:, known], noise_variance))
         best = np.argsort(-variances)[: min(batch_size, n - done)]
         known, pool = np.r_[known, pool[best]], np.delete(pool, best)
@@ -145,13 +148,15 @@ def runtime(
 
     model = training.model.build(seed, start)
     pool, labelled = pool_and_labelled(model, rows, n_draws, seed)
+
+    def draw(seed: int) -> Array:
+        return model.draws(rows.x, n_draws, seed=seed)
+
     select: Callable[..., object]
     if sampler in ("gaussian_process", "gaussian_process_afresh"):
         select = partial(gaussian_process.select, rows.x, rows.y, rows.labels, afresh=sampler != "gaussian_process")
     elif sampler == "rebuilding_gpa":
-        select = partial(
-            rebuilding_gpa, model, rows, batch_size=batch_size, n_draws=n_draws, noise_variance=noise_variance
-        )
+        select = partial(rebuilding_gpa, draw, rows, batch_size=batch_size, noise_variance=noise_variance)
     else:
         options = SamplerChoice.of(sampler, noise_variance=noise_variance, batch_size=batch_size).sampler_options
         select = partial(getattr(tfal.samplers, sampler), pool, labelled=labelled, **options)

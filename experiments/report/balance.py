@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tfal import plots
+from tfal._internal.files import bundled
 from tfal.reproduce.claims import Claim, above, below, by_seed, near, where
 
 if TYPE_CHECKING:
@@ -59,6 +60,19 @@ def leads(table: DataFrame, metric: str = "accuracy") -> Iterator[Claim]:
         lead = by_seed(later, metric, sampler="balance") - by_seed(later, metric, sampler=rival)
         published = "none" if rival in OUR_SAMPLERS else "implied"
         yield above(f"{place}BALanCe leads {rival} (difference in mean {metric} over the run)", lead, 0, published)
+
+
+def single_pick_claims(table: DataFrame) -> Iterator[Claim]:
+    """One changed pick sends a run down another path, so the small lead over BALD is judged on a second run too."""
+    import pandas as pd
+
+    yield from leads(table)
+    second, found = pd.read_csv(bundled("results") / "balance-a-other-rounding.csv"), list[float]()
+    for run in (table, second):
+        shared = run[run["labels"].between(run["labels"].min() + 1, second["labels"].max())]
+        found.extend(by_seed(shared, "accuracy", sampler="balance") - by_seed(shared, "accuracy", sampler="bald"))
+    claim = "The lead over BALD holds up to 100 labels, in this run and in a stored one with other rounding"
+    yield above(claim, found, published="implied")
 
 
 def labels_to_90(table: DataFrame, sampler: str) -> np.ndarray:

@@ -1,9 +1,10 @@
 """The BALanCe poster's conclusions, and the claims that decide each of them.
 
-The poster has no numbers in its text. What each of its panels implies is that BALanCe leads the other samplers.
+What stands in quotation marks is the poster's own wording. Its panels have captions and no other text, and what each
+implies is that BALanCe leads the other samplers.
 """
 
-from tfal.reproduce.conclusions import Conclusion
+from tfal.experiments.report.conclusions import NO_CAUSE, Conclusion
 
 
 def _leads(item: str, *rivals: str) -> list[str]:
@@ -27,28 +28,30 @@ _THREE_LEADS = "Leads of {}, {} and {} in mean accuracy"
 POSTER_CONCLUSIONS = [
     Conclusion(
         "2",
-        "BALD's queries grow with the number of hypotheses, and those of a policy that stops within σ do not",
+        "“MIS/BALD can be ineffective”: its queries grow with the number of hypotheses, unlike those of BALanCe, which "
+        "asks “until all remaining hypotheses are within distance” σ",
         "log n against log(1/σ)",
-        "{} times log₂ n against {}, where log₂(1/σ) is 3",
-        ["balance-example: BALD needs", "balance-example: BALanCe needs"],
+        "{} times log₂ n against {}, where log₂(1/σ) is 3; BALD needs {} more",
+        ["balance-example: BALD needs", "balance-example: BALanCe needs", "balance-example: BALD takes"],
     ),
     Conclusion(
         "2",
-        "Sampled networks that agree with each other are alike in accuracy",
+        "Among “samples from posterior BNN via MC dropout”, those that agree with each other are alike in accuracy",
         "Judged by eye",
         "A correlation of {} with the nearest network",
         ["balance-tsne: Networks that agree"],
     ),
     Conclusion(
         "7 (a)",
-        "On MNIST with single picks, BALanCe leads random selection and BALD",
+        "In “ACC on MNIST B=1”, BALanCe leads random selection and BALD",
         "Judged by eye",
-        "Leads of {} and {} in mean accuracy. The second is fragile: up to 100 labels, other rounding reverses it",
-        _leads("a", "random", "bald"),
+        "Leads of {} and {} in mean accuracy; over BALD in two runs of up to 100 labels, {}",
+        [*_leads("a", "random", "bald"), "balance-a: The lead over BALD holds"],
+        "A second run with the same seeds, whose arithmetic rounds otherwise, puts BALD ahead",
     ),
     Conclusion(
         "7 (b)",
-        "On MNIST in batches, BALanCe leads random selection, BALD and BatchBALD",
+        "In “ACC on MNIST B=10”, BALanCe leads random selection, BALD and BatchBALD",
         "Judged by eye",
         _THREE_LEADS,
         _leads("b", *_ALL_RIVALS),
@@ -56,7 +59,7 @@ POSTER_CONCLUSIONS = [
     ),
     Conclusion(
         "7 (c)",
-        "On Repeated-MNIST, BALanCe leads random selection, BALD and BatchBALD",
+        "In “ACC on Repeated-MNIST”, BALanCe leads random selection, BALD and BatchBALD",
         "90% accuracy with 60 labels fewer than BatchBALD",
         _THREE_LEADS,
         _leads("c", *_ALL_RIVALS),
@@ -66,18 +69,20 @@ POSTER_CONCLUSIONS = [
     ),
     Conclusion(
         "7 (d)",
-        "On Fashion-MNIST, BALanCe leads random selection, BALD and BatchBALD",
+        "In “ACC on Fashion-MNIST”, BALanCe leads random selection, BALD and BatchBALD",
         "Judged by eye",
         _THREE_LEADS,
         _leads("d", *_ALL_RIVALS),
-        "Not found. Random selection ends above all three active samplers with our smaller network and pool",
+        f"{NO_CAUSE} Random selection ends above all three active samplers with our smaller network and pool",
     ),
-    _on_a_stand_in("e", "On EMNIST-Balanced, BALanCe leads in F1", "a balanced part of EMNIST-ByClass"),
-    _on_a_stand_in("f", "On CINIC-10, BALanCe leads in accuracy", "a part of CIFAR-10"),
-    _on_a_stand_in("gh", "On EMNIST-ByMerge, BALanCe leads in accuracy and in F1", "a part of EMNIST-ByClass"),
+    _on_a_stand_in("e", "In “F1 on EMNIST-balanced”, BALanCe leads", "a balanced part of EMNIST-ByClass"),
+    _on_a_stand_in("f", "In “ACC on CINIC-10”, BALanCe leads", "a part of CIFAR-10"),
+    _on_a_stand_in(
+        "gh", "In “ACC on EMNIST-Bymerge” and “F1 on EMNIST-Bymerge”, BALanCe leads", "a part of EMNIST-ByClass"
+    ),
     Conclusion(
         "7",
-        "With one and with two copies of each image, BALanCe leads as well",
+        "On “Repeated-MNIST with different repeat number”, BALanCe leads random selection, BALD and BatchBALD",
         "Judged by eye",
         "Leads of {}, {} and {} with one copy, and of {}, {} and {} with two",
         [*_leads("repeat-1", *_ALL_RIVALS), *_leads("repeat-2", *_ALL_RIVALS)],

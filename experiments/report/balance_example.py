@@ -33,5 +33,6 @@ def claims(table: DataFrame) -> Iterator[Claim]:
     yield near("BALD needs log₂ n queries on average to identify the hypothesis (ratio)", 1, bald / math.log2(n), 0.1)
     bound = math.log2(1 / sigma)
     yield below("BALanCe needs at most log₂(1/σ) on average", balance, bound, f"{bound:g}")
+    yield above("BALD takes more queries than BALanCe (difference)", bald - balance, published="implied")
     gap = by_seed(largest, "to_sigma", sampler="bald") - by_seed(largest, "to_sigma", sampler="balance")
     yield above("BALD also needs more if both stop within σ (difference of means)", gap, published="implied")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -170,19 +169,25 @@ def regularisation_claims(table: DataFrame, name: str) -> Iterator[Claim]:
     yield between("The largest sample variance, within a factor of 3", f"{largest:g}", found, largest / 3, largest * 3)
 
 
-def process_claims(table: DataFrame, fitted: bool = False) -> Iterator[Claim]:
+def process_lead(table: DataFrame) -> Series:
+    """How much better GPA's variance correlates with the process's than the sample variance does."""
+    usual = where(table, n_draws=100, noise_variance=0.1)
+    return by_seed(usual, "correlation") - by_seed(usual, "sample_correlation")
+
+
+def joint_lead(table: DataFrame) -> Iterator[Claim]:
+    lead = process_lead(where(table, draws="joint"))
+    yield near("With joint draws, GPA's correlation is higher by 0.28", 0.28, lead, CORRELATION_TOLERANCE)
+
+
+def process_claims(table: DataFrame) -> Iterator[Claim]:
     correlation = partial(by_seed, table, "correlation")
     sample = by_seed(table, "sample_correlation", n_draws=100)
-    numbers = [
-        whole_table(table, "table-6.4"),
-        *cell_claims(table, TABLE_6_4, "n_draws", GP_LAMBDAS, "draws"),
-        near("Correlation of the sample variance with the process's", 0.47, sample, CORRELATION_TOLERANCE),
-    ]
-    yield from (replace(claim, fitted=fitted) for claim in numbers)
-    yield above(
-        "GPA is closer to the process than the sample variance is (difference)",
-        correlation(n_draws=100, noise_variance=0.1) - sample,
-    )
+    yield whole_table(table, "table-6.4")
+    yield from cell_claims(table, TABLE_6_4, "n_draws", GP_LAMBDAS, "draws")
+    yield near("Correlation of the sample variance with the process's", 0.47, sample, CORRELATION_TOLERANCE)
+    yield above("GPA is closer to the process than the sample variance is (difference)", process_lead(table))
+    yield near("GPA's correlation is higher by 0.28", 0.28, process_lead(table), CORRELATION_TOLERANCE)
     yield above("The correlation grows with the draws (500 less 3)", correlation(n_draws=500) - correlation(n_draws=3))
     best = where(table, n_draws=100).groupby("seed")["correlation"].max()
     yield below(

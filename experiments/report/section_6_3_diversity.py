@@ -24,8 +24,9 @@ def located(table: DataFrame, part: str) -> DataFrame:
     return where(table, part=part, seed=0).drop(columns=["u", "v"]).merge(places, on="row")
 
 
-def map_panels(table: DataFrame, count: int, columns: int) -> tuple[Figure, list[Axes]]:
-    sheet, axes = plots.figure(math.ceil(count / columns), columns, panel=(4.2, 3.7), sharex=True, sharey=True)
+def map_panels(table: DataFrame, count: int, columns: int, spare: int = 0) -> tuple[Figure, list[Axes]]:
+    """``count`` maps of the pool, in a grid that leaves at least ``spare`` cells empty."""
+    sheet, axes = plots.figure(math.ceil((count + spare) / columns), columns, panel=(4.2, 3.7))
     pool = where(table, part="map")
     for ax in axes[:count]:
         ax.scatter(pool["u"], pool["v"], s=4, color="#d5d5d5", linewidths=0, rasterized=True, label="Pool")
@@ -36,17 +37,35 @@ def map_panels(table: DataFrame, count: int, columns: int) -> tuple[Figure, list
     return sheet, axes
 
 
+def arm_name(sampler: str, draws: str) -> str:
+    return plots.name(sampler) + (", independent draws" if draws == "independent" else "")
+
+
 def show_picks(table: DataFrame) -> Figure:
+    """A map for each sampler. The maps squeeze the far-out rows together, so the spacing has a panel of its own."""
     arms = located(table, "pick").groupby(["sampler", "draws"], sort=False)
-    sheet, axes = map_panels(table, len(arms), 2 if len(arms) <= 4 else 3)
+    sheet, axes = map_panels(table, len(arms), 3, spare=1)
     for ax, ((sampler, draws), rows) in zip(axes, arms, strict=False):
         ax.scatter(rows["u"], rows["v"], marker="x", s=32, color=plots.colour(sampler), label="Picks")
-        spread = spacing(table, sampler, draws)
-        name = plots.name(sampler) + (", independent draws" if draws == "independent" else "")
-        deviation = f" ± {spread.std():.2f}" if len(spread) > 1 else ""
-        ax.set_title(f"{name}\nspacing {spread.mean():.2f}{deviation}", fontsize=10)
+        ax.set_title(arm_name(sampler, draws), fontsize=10)
         ax.legend(fontsize=8, loc="lower right", framealpha=0.6)
+    grid = axes[0].get_gridspec()
+    assert grid
+    draw_spacing(sheet.add_subplot(grid[-1, len(arms) % 3 :]), table)
     return sheet
+
+
+def draw_spacing(ax: Axes, table: DataFrame) -> None:
+    arms = list(where(table, part="pick")[["sampler", "draws"]].drop_duplicates().itertuples(index=False))
+    by_arm = [spacing(table, sampler, draws) for sampler, draws in arms]
+    ax.plot(by_arm, color="#cccccc", linewidth=0.8, zorder=1)
+    for place, (arm, values) in enumerate(zip(arms, by_arm, strict=True)):
+        ax.scatter([place] * len(values), values, s=16, color=plots.colour(arm.sampler))
+        ax.hlines(values.mean(), place - 0.2, place + 0.2, color=plots.colour(arm.sampler), linewidth=2.5)
+    ax.set_xticks(range(len(arms)), [arm_name(*arm).replace(", ", ",\n") for arm in arms], fontsize=9)
+    ax.set_ylabel("Mean spacing (quantiles)")
+    ax.set_title("Our addition: the spacing in each seed, and its mean", fontsize=10)
+    ax.spines[["top", "right"]].set_visible(False)
 
 
 def show_steps(table: DataFrame) -> Figure:

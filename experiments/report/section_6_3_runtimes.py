@@ -45,9 +45,12 @@ def few_picks_claims(table: DataFrame) -> Iterator[Claim]:
 
 def slow_baseline_claims(table: DataFrame) -> Iterator[Claim]:
     time = partial(seconds, table, picks=100)
-    for line in ("rebuilding_gpa", "gaussian_process_afresh"):
+    for line, control in (("rebuilding_gpa", "batch_gpa"), ("gaussian_process_afresh", "gaussian_process")):
         ratio = time(f"{line}:1") / time("fast_gpa:1")
         yield above(f"{plots.name(line)}, over Fast GPA (time ratio)", ratio, 25, "more than 25")
+        yield above(
+            f"Reusing nothing slows {control} (time ratio)", time(f"{line}:1") / time(f"{control}:1"), 1, "none"
+        )
 
 
 def many_picks_claims(table: DataFrame) -> Iterator[Claim]:

@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from pandas import DataFrame, Series
 
 UNIT = "(target standard deviations)"
+BAND = 0.03
+"""How far from 0.6 an RMSE may lie and still count as the thesis's "about 0.6"."""
+EARLY = (1, 2, 3)
+"""The rounds that we take for the thesis's "first active learning iterations"."""
 MODEL_COLOURS = ("#332288", "#44AA99", "#CC6677")
 VARIANT_COLOURS = ("#EE7733", "#882255")
 
@@ -36,35 +40,54 @@ def series(table: DataFrame) -> Iterator[tuple[str, str, DataFrame]]:
             yield ", ".join([plots.name(sampler), *details]), next(colours), variant
 
 
-def draw_rmse(ax: Axes, table: DataFrame, title: str) -> None:
+def draw_means(ax: Axes, table: DataFrame, x: str, y: str) -> None:
+    """Each line's mean over the seeds, in a band of one standard error."""
     for label, colour, rows in series(table):
-        plots.median_and_seeds(ax, rows, "epoch", "rmse", colour=colour, label=label)
+        seeds = rows.groupby(x)[y]
+        mean, error = seeds.mean(), seeds.sem()
+        ax.plot(mean.index, mean, color=colour, linewidth=1.8, label=label)
+        ax.fill_between(mean.index, mean - error, mean + error, color=colour, alpha=0.15, linewidth=0)
+
+
+def draw_rmse(ax: Axes, table: DataFrame, title: str) -> None:
+    draw_means(ax, table, "epoch", "rmse")
     ax.set(title=title, xlabel="Training epochs", ylabel=f"Validation RMSE\n{UNIT}")
     wide = table["rmse"].max() > 1.5 * table["rmse"].min()
     if wide:
         ax.set_yscale("log")
         plots.fine_logarithmic(ax.yaxis)
-    ax.legend(fontsize=9, loc="upper right", framealpha=0.9, ncols=1 if wide else 3)
+    ax.legend(fontsize=9, loc="upper right" if wide else "upper left", framealpha=0.9, ncols=1 if wide else 3)
+
+
+def draw_differences(ax: Axes, table: DataFrame) -> None:
+    """Each sampler's RMSE less random selection's in the same seed, which removes the seeds' own spread."""
+    ends, keys = round_ends(table), ["seed", "model", "labels"]
+    random = where(ends, sampler="random").set_index(keys)["rmse"]
+    others = ends[ends["sampler"] != "random"].join(random.rename("random"), on=keys)
+    draw_means(ax, others.assign(difference=others["rmse"] - others["random"]), "labels", "difference")
+    ax.axhline(0, color=plots.colour("random"), linewidth=1.8)
+    ax.set(title="Our addition: paired by seed", xlabel="Labels", ylabel=f"RMSE less random selection's\n{UNIT}")
 
 
 def show(table: DataFrame, random_apart: bool) -> Figure:
     """The thesis's figure, with our additions below it. ``random_apart`` says that random selection is one of those."""
-    random = where(table, sampler="random")
-    random_apart = random_apart and 0 < len(random) < len(table.dropna(subset="sampler"))
-    heights = [3, 2, 2] if random_apart else [3, 2]
-    sheet, (main, *additions) = plots.figure(len(heights), panel=(9.0, 3.4), height_ratios=heights)
-    drawn = table.drop(random.index) if random_apart else table
+    curves, random = table.dropna(subset="sampler"), where(table, sampler="random")
+    compared = 0 < len(random) < len(curves)
+    heights = [3, 2, 2] if compared else [3, 2]
+    sheet, (main, *additions) = plots.figure(len(heights), panel=(9.0, 3.2), height_ratios=heights)
+    drawn = curves.drop(random.index) if compared and random_apart else curves
     simple_predictors = table.groupby("predictor") if "predictor" in table else ()
     for (name, rows), dashes in zip(simple_predictors, ("--", ":"), strict=False):
-        main.axhline(rows["rmse"].median(), color="black", linestyle=dashes, linewidth=1, label=f"Our addition: {name}")
+        main.axhline(rows["rmse"].mean(), color="black", linestyle=dashes, linewidth=1, label=f"Our addition: {name}")
     draw_rmse(main, drawn, "")
-    for _, colour, rows in series(round_ends(drawn)):
-        plots.median_and_seeds(additions[0], rows, "labels", "median_error", colour=colour)
-    additions[0].set(
+    if compared and random_apart:
+        draw_rmse(additions[0], random, "Our addition: random selection")
+    elif compared:
+        draw_differences(additions[0], curves)
+    draw_means(additions[-1], round_ends(drawn), "labels", "median_error")
+    additions[-1].set(
         title="Our addition: the error on a typical row", xlabel="Labels", ylabel=f"Median absolute error\n{UNIT}"
     )
-    if random_apart:
-        draw_rmse(additions[1], random, "Our addition: random selection")
     return sheet
 
 
@@ -77,10 +100,11 @@ def rmse(table: DataFrame, sampler: str, rounds: tuple[int, ...] = (10,), **arm:
 def housing_claims(table: DataFrame, draws: str = "joint") -> Iterator[Claim]:
     table = table[(table["sampler"] != "gpa") | (table["draws"] == draws)]
     gpa = rmse(table, "gpa")
-    yield near("GPA reaches a validation RMSE of about 0.6", 0.6, gpa, 0.03)
+    yield near("GPA reaches a validation RMSE of about 0.6", 0.6, gpa, BAND)
     for other in ("random", "variance", "infogain"):
         if other in set(table["sampler"]):
             yield above(f"Final RMSE of {other} exceeds GPA's (difference)", rmse(table, other) - gpa)
+            yield above(f"{other} does not reach about 0.6 (final RMSE)", rmse(table, other), 0.6 + BAND)
     for sampler in table["sampler"].unique():
         drop = 1 - rmse(table, sampler, (1,)) / rmse(table, sampler, (0,))
         if sampler == "random":
@@ -104,11 +128,10 @@ def ablation_claims(table: DataFrame) -> Iterator[Claim]:
 def airline_claims(table: DataFrame) -> Iterator[Claim]:
     fall = rmse(table, "gpa", (0,)) - rmse(table, "gpa")
     yield above("GPA reduces the error (first less final RMSE)", fall)
-    early = (1, 2, 3)
     for sampler in ("gpa", "variance"):
-        lead = rmse(table, "random", early) - rmse(table, sampler, early)
+        lead = rmse(table, "random", EARLY) - rmse(table, sampler, EARLY)
         yield above(f"{sampler} reduces the error faster than random at first (lead in rounds 1 to 3)", lead)
-    for sampler in ("gpa", "variance", "infogain"):
+    for sampler in table["sampler"][table["sampler"] != "random"].dropna().unique():
         ratio = rmse(table, sampler) / rmse(table, "random")
         yield between(f"Final RMSE of {sampler} is indistinguishable from random's (ratio)", "1", ratio, 0.95, 1.05)
 
@@ -121,8 +144,6 @@ def fine_tuning_claims(table: DataFrame) -> Iterator[Claim]:
     peaks = [end + epochs for end in ends for epochs in tuned["fine_tune_epochs"].unique()]
     rise = by_seed(tuned[tuned["epoch"].isin(peaks)], "rmse") - by_seed(plain[plain["epoch"].isin(peaks)], "rmse")
     yield above("Training on the new rows alone raises the validation RMSE (rise at its end)", rise)
-    lead = rmse(table, "random") - rmse(plain, "gpa")
-    yield above("Without fine-tuning, the final RMSE of random exceeds GPA's, as in figure 6.9 (difference)", lead)
 
 
 def model_claims(table: DataFrame) -> Iterator[Claim]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from tfal import plots
@@ -54,6 +55,9 @@ def claims(table: DataFrame) -> Iterator[Claim]:
     gain = {column: 100 * (1 - final(column, "gpa") / final(column, "random")) for column in ("mae", "mse")}
     yield above("GPA ends at a lower validation MAE than random (gain, %)", gain["mae"])
     yield near("GPA's gain in validation MAE is about 15%", 15, gain["mae"], 7.5)
+    end = partial(by_seed, table[table["epoch"] > table["epoch"].max() - 100], "mae")
+    steady = 100 * (1 - end(sampler="gpa") / end(sampler="random"))
+    yield near("Over the last 100 epochs, GPA's gain in mean validation MAE is about 15%", 15, steady, 7.5)
     yield near("GPA's gain in validation MSE is 48%", 48, gain["mse"], 24)
     late = table[table["epoch"] > table["epoch"].max() * 800 / 1400]
     lead = by_seed(late, "mae", sampler="random") - by_seed(late, "mae", sampler="gpa")

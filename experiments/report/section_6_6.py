@@ -21,6 +21,9 @@ METHODS = ("gpa", "random", "gradient_norm")
 SPARSE_GRID = 0.0037
 """Kang and Wilcox's validation error, from about 45,000 points."""
 
+INSIGNIFICANT = (0.85, 1.15)
+"""The ratios of two errors that we take for no significant difference."""
+
 FINAL = {"train_mae": "training MAE", "mae": "validation MAE", "iterations": "iterations", "labels": "labels"}
 PUBLISHED = {  # The columns of FINAL, for each of METHODS.
     "6.5": ((0.002, 0.0024, 54569, 989), (0.002, 0.0034, 45610, 577), (0.0017, 0.0036, 52802, 726)),
@@ -178,9 +181,12 @@ def table_claims(table: DataFrame, number: str) -> Iterator[Claim]:
     table, uniform = where(table, sequence=table["sequence"].iloc[0]), where(table, sequence="uniform")
     if number.startswith("A"):
         ratio = by_seed(last_round(table), "mae") / by_seed(last_round(uniform), "mae")
-        yield above("Quasi-random states bring no significant gain (mean MAE over that of uniform ones)", ratio, 0.85)
+        claim = "Quasi-random states make no significant difference (mean MAE over that of uniform ones)"
+        yield between(claim, "1", ratio, *INSIGNIFICANT)
         fall = by_seed(where(table, round=0), "mae") / by_seed(last_round(table), "mae")
         yield above("The error falls over the rounds, as with uniform states (first over last MAE)", fall, 2)
+    else:  # These tables have more seeds than the figures that the text describes.
+        yield from adaptive_claims(table) if number == "6.5" else fixed_claims(table)
     published = list(zip(*PUBLISHED[number], strict=True))
     columns = list(FINAL)[: len(published)]
     found = [[final(table, sampler, column) for sampler in METHODS] for column in columns]
@@ -210,7 +216,7 @@ def fixed_claims(table: DataFrame) -> Iterator[Claim]:
 
     yield from grid_claims(table, ("gpa", "random"))
     gpa = over_random("gpa", "mae")
-    yield between("GPA's gain over random is insignificant (ratio of validation MAE)", "0.97", gpa, 0.85, 1.15)
+    yield between("GPA's gain over random is insignificant (ratio of validation MAE)", "0.97", gpa, *INSIGNIFICANT)
     worse = over_random("gradient_norm", "mae")
     yield above("Gradient norm ends above random (ratio of validation MAE)", worse, 1, "1.48")
     yield above("GPA's training takes more iterations (ratio to random)", over_random("gpa", "iterations"), 1, "1.15")

@@ -1,9 +1,15 @@
-"""A verdict can fail: no conclusion is reproduced by a constant, or by results with the samplers swapped."""
+"""A conclusion says what its source says, its verdict can fail, and its cause has been shown."""
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from tfal.experiments.report.conclusions import NO_CAUSE
 from tfal.reproduce import claims, items, report
 from tfal.reproduce.conclusions import Conclusion, named_claim
 from tfal.reproduce.records import RunRecord
@@ -26,6 +32,21 @@ SWAPS = {
     "balance-b": ("balance", "bald"),
     "balance-c": ("balance", "bald"),
 }
+# The words by which a conclusion names a sampler, and the names that its lines may have in a table.
+NAMES = {
+    r"random (selection|sampling)|other methods": {"random"},
+    r"Variance Sampler|other methods": {"variance"},
+    r"other methods": {"infogain"},
+    r"\bGPA": {"gpa", "fast_gpa"},
+    r"(?<!Fast )Batch GPA": {"batch_gpa"},
+    r"Fast Batch GPA": {"fast_batch_gpa"},
+    r"Gaussian [pP]rocess": {"gaussian_process"},
+    r"[Tt]he gradient norm": {"gradient_norm"},
+    r"BALanCe": {"balance"},
+    r"\bBALD": {"bald"},
+    r"BatchBALD": {"batchbald"},
+}
+TEXTS = {"thesis": "thesis.txt", "poster": "balance-poster.txt"}
 
 
 def judged(conclusion, change):
@@ -74,6 +95,85 @@ def test_a_correlation_of_one_passes_no_cell(name):
 @pytest.mark.parametrize("conclusion", CONCLUSIONS, ids=named)
 def test_a_conclusion_names_a_cause_exactly_if_it_is_not_reproduced(conclusion):
     assert bool(conclusion.cause) == (judged(conclusion, lambda table: table) != "reproduced")
+
+
+def quotations(conclusion):
+    return re.findall("“(.+?)”", conclusion.text)
+
+
+def test_every_conclusion_quotes_its_source():
+    assert [each.text for each in CONCLUSIONS if not quotations(each)] == []
+
+
+@pytest.mark.parametrize("source", TEXTS)
+def test_the_quotations_are_in_the_source(source):
+    path = Path(os.environ.get("TFAL_DATA", ""), "..", "sources", TEXTS[source])
+    if not path.exists():
+        pytest.skip(f"needs the text of the {source}, as sources/{TEXTS[source]} beside TFAL_DATA")
+    words = " ".join(path.read_text(encoding="utf-8").replace("*", "").lower().split())
+    assert [
+        quoted for each in report.SOURCES[source] for quoted in quotations(each) if quoted.lower() not in words
+    ] == []
+
+
+def paired_samplers(conclusion):
+    """The samplers that one of its claims compares with another, seed by seed.
+
+    Such a claim answers a change in one seed of either sampler by a change in that seed's value alone.
+    """
+    moved_by = {reference: set() for reference in conclusion.rests_on}
+    for name in conclusion.items:
+        record = RunRecord.read(items.catalogue()[name])
+        table, before = record.table, {name: list(record.item.claims(record.table))}
+        measured = table.select_dtypes("number").columns.difference(SETTINGS)
+        for sampler in table["sampler"].dropna().unique():
+            changed = table.astype(dict.fromkeys(measured, float))
+            changed.loc[(table["sampler"] == sampler) & (table["seed"] == 0), measured] *= 1 + 1e-6
+            after = {name: list(record.item.claims(changed))}
+            for reference in (each for each in moved_by if each.startswith(f"{name}: ")):
+                differences = np.subtract(named_claim(after, reference).values, named_claim(before, reference).values)
+                if np.flatnonzero(differences).tolist() == [0]:
+                    moved_by[reference].add(sampler)
+    return {sampler for samplers in moved_by.values() if len(samplers) > 1 for sampler in samplers}
+
+
+def named_samplers(conclusion):
+    return [names for words, names in NAMES.items() if re.search(words, conclusion.text)]
+
+
+def unpaired(conclusion):
+    paired = paired_samplers(conclusion)
+    return [names for names in named_samplers(conclusion) if not names & paired]
+
+
+@pytest.mark.parametrize("conclusion", [each for each in CONCLUSIONS if len(named_samplers(each)) > 1], ids=named)
+def test_each_sampler_of_a_comparison_has_a_paired_claim(conclusion):
+    assert unpaired(conclusion) == []
+
+
+def test_a_comparison_that_drops_two_samplers_is_noticed():
+    (whole,) = [each for each in CONCLUSIONS if "other methods" in each.text]
+    fewer = [each for each in whole.rests_on if not re.search("Final RMSE of (variance|infogain)", each)]
+    assert unpaired(replace(whole, rests_on=fewer)) == [{"variance"}, {"infogain"}]
+
+
+@pytest.mark.parametrize("conclusion", CONCLUSIONS, ids=named)
+def test_a_conclusion_that_differs_has_its_cause_shown_by_an_ablation_or_says_that_it_has_none(conclusion):
+    if judged(conclusion, lambda table: table) == "differs":
+        assert bool(conclusion.shown_by) != conclusion.cause.startswith(NO_CAUSE)
+    for name in re.findall(r"ablation-[\w.-]*\w", conclusion.cause):
+        assert RunRecord.read(items.catalogue()[name]), f"{name} is cited, but has no stored result"
+    if conclusion.shown_by:
+        evidence = replace(conclusion, rests_on=conclusion.shown_by)
+        assert all(items.catalogue()[name].section == "ablation" and name in evidence.cause for name in evidence.items)
+        assert judged(evidence, lambda table: table) == "reproduced"
+        assert judged(evidence, lambda table: constant(table, 0.6)) != "reproduced"
+
+
+def test_agreement_under_a_fitted_reading_is_not_reproduced():
+    for name in ("table-6.1", "table-6.2", "table-6.3", "table-6.4"):
+        record = RunRecord.read(items.catalogue()[name])
+        assert {c.published for c in record.item.claims(record.table) if c.verdict == "reproduced"} == {"stated"}
 
 
 def test_what_rests_on_a_stand_in_data_set_is_not_run():

@@ -1,3 +1,5 @@
+import collections
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -210,11 +212,76 @@ def test_correcting_a_mistyped_label_repairs_the_scale(xy):
     assert learner.model.target_scale == pytest.approx(y[:60].std())
 
 
-def test_labels_in_another_column_order_are_refused():
+Result = collections.namedtuple("Result", ["purity", "gain"])
+SWAPPED = pd.DataFrame({"purity": [200, 300], "gain": [2.0, 3.0]}, index=[7, 8])
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        SWAPPED,
+        SWAPPED.to_dict("list"),
+        SWAPPED.to_dict("series"),
+        SWAPPED.to_dict("records"),
+        SWAPPED.to_records(index=False),
+        [SWAPPED.iloc[0], SWAPPED.iloc[1, ::-1]],
+        list(SWAPPED.itertuples(index=False)),
+    ],
+)
+def test_the_labels_of_several_rows_are_matched_by_name(y):
     learner = learner_of(labelled=0)
-    learner.tell([0], pd.DataFrame({"yield": [1.0], "purity": [100.0]}))
-    with pytest.raises(ValueError, match="earlier labels had"):
-        learner.tell([1], pd.DataFrame({"purity": [200.0], "yield": [2.0]}))
+    learner.tell(0, pd.Series({"gain": 1.0, "purity": 100.0}))
+    learner.tell([1, 2], y)
+    assert (learner.target_names, learner.labels.tolist()) == (["gain", "purity"], [[1, 100], [2, 200], [3, 300]])
+
+
+@pytest.mark.parametrize(
+    "y", [SWAPPED.iloc[0], SWAPPED.astype(object).iloc[0], SWAPPED[:1], {"purity": 200, "gain": 2}, Result(200, 2)]
+)
+def test_the_labels_of_one_row_are_matched_by_name(y):
+    learner = learner_of(labelled=0)
+    learner.tell([0], pd.DataFrame({"gain": [1.0], "purity": [100.0]}))
+    learner.tell(1, y)
+    assert (learner.labels.tolist(), learner.labels.dtype) == ([[1, 100], [2, 200]], float)
+    with pytest.raises(ValueError, match=r"\['cost', 'gain'\], but earlier labels had \['gain', 'purity'\]"):
+        learner.tell(2, {"cost": 1.0, "gain": 2.0})
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        pd.Series({"base": "KOH", "heat": 80}),
+        {"base": "KOH", "heat": 80},
+        {"base": ["KOH"], "heat": [80]},
+        [{"base": "KOH", "heat": 80}],
+        [pd.Series({"base": "KOH", "heat": 80})],
+        [[80, "KOH"]],
+    ],
+)
+def test_a_data_frame_is_extended_by_one_row_in_any_form(row):
+    learner = ActiveLearner(Recorder(), pd.DataFrame({"heat": [60.0], "base": pd.Categorical(["NaOH"])}))
+    assert learner.extend(row).tolist() == [1]
+    assert learner.x_pool.to_dict("list") == {"heat": [60, 80], "base": ["NaOH", "KOH"]}
+    assert learner.x_pool.dtypes.map(str).tolist() == ["float64", "category"]
+    for wrong in (pd.Series({"heat": 1, "acid": 2}), {"heat": 1}, [1, 2]):
+        with pytest.raises(ValueError, match="x_new has"):
+            learner.extend(wrong)
+
+
+@pytest.mark.parametrize(
+    ("pool", "new", "expected"),
+    [
+        (np.zeros((1, 2)), pd.Series({"a": 1, "b": 2}), [[0, 0], [1, 2]]),
+        ([[0, 0]], pd.DataFrame({"a": [1], "b": [2]}), [[0, 0], [1, 2]]),
+        ([{"a": 0}], {"a": 1}, [{"a": 0}, {"a": 1}]),
+        (["text"], pd.Series(["more", "text"]), ["text", "more", "text"]),
+        (pd.Series(["text"]), ["more"], ["text", "more"]),
+        (pd.DataFrame({"a": [0]}), pd.Series([1, 2]), [[0], [1], [2]]),
+    ],
+)
+def test_other_pools_are_extended_by_rows_that_carry_names(pool, new, expected):
+    (learner := ActiveLearner(Recorder(), pool)).extend(new)
+    assert np.asarray(learner.x_pool).tolist() == expected
 
 
 def test_an_option_of_another_sampler_names_that_sampler():

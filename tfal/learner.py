@@ -3,15 +3,28 @@
 import os
 import warnings
 from collections.abc import Mapping, Sized
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tfal import defaults
-from tfal._internal import saving
+from tfal._internal import repeats, saving
 from tfal._internal.checks import finite_array, whole_number
-from tfal._internal.rows import column_names, is_series, is_sparse, joined, positions, row_count, take
+from tfal._internal.rows import (
+    as_rows_of,
+    column_names,
+    in_order,
+    is_frame,
+    is_series,
+    is_sparse,
+    joined,
+    named_rows,
+    positions,
+    row_count,
+    take,
+)
 from tfal._internal.rules import DATA_OPTIONS, Rule, Sampler
 from tfal.models.protocol import Adapts, ChecksLabels, DrawsSomeOutputs, HasCoordinates, MayLackSpread
 
@@ -99,7 +112,8 @@ class ActiveLearner:
         """Train if the labels changed, and pick ``n`` rows that are neither labelled nor pending.
 
         Pending rows count as labelled inputs, so a second batch avoids what the first will already teach.
-        Until two labels differ the picks are random, and the pool's last batch may be short; both warn.
+        A DataFrame's row that repeats a labelled row, a pending row or an earlier candidate is picked only when no
+        other is left. Until two labels differ the picks are random, and the pool's last batch may be short; both warn.
 
         Args:
             among: limits this round to some rows.
@@ -116,30 +130,29 @@ class ActiveLearner:
             warnings.warn(f"{counts}: this batch is the last", stacklevel=2)
             n = len(candidates)
 
+        known = np.flatnonzero(taken)
+        tiers = repeats.tiers(self.x_pool, candidates, known) if is_frame(self.x_pool) else [candidates]
         sampler = self.sampler
         if self._up_to_date or (self._labels != self._labels[:1]).any():
             if isinstance(sampler, Rule):
                 outputs = np.size(self._labels[:1])
                 if isinstance(self.model, DrawsSomeOutputs):
                     outputs = self.model.drawn_outputs
-                sampler.check_size(len(candidates), int(taken.sum()), outputs)
+                sampler.check_size(len(next(filter(len, tiers))), len(known), outputs)
             self.fit()
         elif not (isinstance(sampler, Rule) and sampler.name == "random"):
             warnings.warn("no two labels differ yet, so there is nothing to train on: picking at random", stacklevel=2)
             sampler = Rule("random", {})
         seed = int(np.random.SeedSequence((self.seed, self._asks)).generate_state(1)[0] >> 1)
-        x_candidates, x_labelled = take(self.x_pool, candidates), take(self.x_pool, np.flatnonzero(taken))
-        picks = sampler(self.model, x_candidates, x_labelled, n, seed)
-        rows = candidates[positions("the sampler's selection", picks.indices, len(candidates))]
-        self._pending[rows] = True
+        picks = self._select(sampler, tiers, known, n, seed)
+        self._pending[picks.indices] = True
         self._asks += 1
-
-        from tfal.samplers import Selection
-
-        return Selection(rows, np.asarray(picks.scores))
+        return picks
 
     def tell(self, rows: Any, y: Any, *, replace: bool = False, trained: bool = False) -> None:
         """Give the labels ``y`` of any rows, asked for or not, in any order. A refused call changes nothing.
+
+        Several outputs are matched by name where ``y`` has names, as a DataFrame, a dict or one row's Series has.
 
         Args:
             replace: allow rows that already have a label, to correct it.
@@ -148,24 +161,17 @@ class ActiveLearner:
         """
         single = np.ndim(rows) == 0
         rows = positions("rows", rows, row_count(self.x_pool))
-        y = y.toarray() if is_sparse(y) else y
-        labels = np.array([y] if single else y)
+        labels, outputs = self._by_name(y.toarray() if is_sparse(y) else y, single)
         if labels.ndim == 0 or len(labels) != len(rows):
             raise ValueError(f"there are {len(rows)} rows but {len(labels) if labels.ndim else 'one'} labels")
         if not len(rows):
             return
         labels = self._checked(labels)
-        outputs = column_names(y)
-        if outputs and self._outputs not in ([], outputs):
-            raise ValueError(f"y has the columns {outputs}, but earlier labels had {self._outputs}")
         again = np.isin(self._rows, rows)
         if again.any() and not replace:
             raise ValueError(f"row {self._rows[again][0]} already has a label; pass replace=True to correct it")
         self._pending[rows] = False
-        if outputs:
-            self._outputs = outputs
-        elif not self._outputs and is_series(y) and isinstance(y.name, str) and labels.ndim == 1 and not single:
-            self._outputs = [y.name]
+        self._outputs = outputs
         if len(self._rows):
             rows, labels = np.r_[self._rows[~again], rows], np.concatenate([self._labels[~again], labels])
         order = np.argsort(rows)
@@ -176,8 +182,9 @@ class ActiveLearner:
         """Add rows to the end of the pool, and return their positions. A refused call changes nothing.
 
         The rows are candidates until they are told. For runs that were made elsewhere, pass the result to ``tell``.
+        A DataFrame's columns are matched by name, and one row for it may be a Series or a dict.
         """
-        pool, size = joined(self.x_pool, _as_pool(x_new, "x_new")), len(self._pending)
+        pool, size = joined(self.x_pool, _as_pool(as_rows_of(self.x_pool, x_new), "x_new")), len(self._pending)
         if isinstance(self.model, Adapts):
             self.model.adapt(pool)
         self.x_pool, self._pending = pool, np.pad(self._pending, (0, row_count(pool) - size))
@@ -206,10 +213,12 @@ class ActiveLearner:
         self.model.fit(take(self.x_pool, self._rows), self.labels, **self.fit_options)
         self._up_to_date = True
 
-    def save(self, path: str | os.PathLike[str], *, columns: list[Any] | None = None) -> None:
+    def save(self, path: str | os.PathLike[str], *, pool: bool = True, columns: list[Any] | None = None) -> None:
         """Write the learner to one file, without pickle. An earlier file stays whole until this one is.
 
         Args:
+            pool: whether to store the pool. An array, a DataFrame or a Series is stored whole, or the call is refused.
+                A sparse matrix, a list of your own objects and a pool of your own type are never stored.
             columns: a description of the table's columns in plain JSON values, which the file's header keeps.
         """
         rule = self.sampler if isinstance(self.sampler, Rule) else None
@@ -226,7 +235,7 @@ class ActiveLearner:
             "up_to_date": self._up_to_date,
         }
         arrays = {"rows": self._rows, "labels": self._labels, "pending": self._pending}
-        saving.write(path, header, arrays, self.model, self.x_pool)
+        saving.write(path, header, arrays, self.model, self.x_pool if pool else None)
 
     @classmethod
     def load(
@@ -241,8 +250,8 @@ class ActiveLearner:
     ) -> Self:
         """Read a saved learner, which makes the same next picks as the one that was saved.
 
-        Pass back what is your own: a model that is not built in, a sampler that is a callable, a pool that is
-        not a plain array, list or DataFrame, ``fit_options`` that hold objects such as callbacks, or the
+        Pass back what is your own: a model that is not built in, a sampler that is a callable, a pool that was
+        not stored, ``fit_options`` that hold objects such as callbacks, or the
         ``sampler_options`` that are data. A model without ``set_state`` is trained again at the next ``ask``.
         """
         saved = saving.read(path)
@@ -279,6 +288,32 @@ class ActiveLearner:
             learner.fit()
         return learner
 
+    def _select(
+        self, sampler: Sampler, tiers: list[NDArray[np.intp]], known: NDArray[np.intp], n: int, seed: int
+    ) -> "Selection":
+        """Pick from each tier of candidates in turn, until there are ``n`` picks or the sampler stops early."""
+        from tfal.samplers import Selection
+        from tfal.samplers.checks import EqualDraws
+
+        rows, scores = np.empty(0, np.intp), np.empty(0)
+        for place, tier in enumerate(tiers):
+            if not len(tier):
+                continue
+            wanted = min(n - len(rows), len(tier))
+            x_candidates, x_labelled = take(self.x_pool, tier), take(self.x_pool, np.union1d(known, rows))
+            try:
+                picks = sampler(self.model, x_candidates, x_labelled, wanted, (seed + place) % 2**31)
+            except EqualDraws:
+                if place == 0 and wanted < len(tier):
+                    raise
+                # A model may well be sure of all repeats, or of the last few rows. Any choice is then as good.
+                picks = Rule("random", {})(self.model, x_candidates, x_labelled, wanted, seed)
+            rows = np.r_[rows, tier[positions("the sampler's selection", picks.indices, len(tier))]]
+            scores = np.r_[scores, picks.scores]
+            if len(rows) >= n or len(picks.indices) < wanted:
+                break
+        return Selection(rows, scores)
+
     def _default_sampler(self) -> str:
         if self.model.task == "regression" or isinstance(self.model, HasCoordinates):
             return defaults.sampler(self.model.task)
@@ -291,10 +326,22 @@ class ActiveLearner:
         taken[self._rows] = True
         return taken
 
+    def _by_name(self, y: Any, single: bool) -> tuple[NDArray[Any], list[str]]:
+        """``y`` as an array whose outputs are in the order of the earlier labels, and the outputs' names."""
+        table = named_rows("y", y, self._outputs, one=single)
+        if table is None:
+            name = [y.name] if is_series(y) and isinstance(y.name, str) and not single else []
+            return np.array([y] if single else y), self._outputs or name
+        outputs = self._outputs or column_names(table)
+        labels = np.array(in_order("y", table, outputs, "earlier labels had"))
+        flat = len(outputs) == 1 and len(self._rows) and self._labels.ndim == 1
+        return labels[:, 0] if flat else labels, outputs
+
     def _checked(self, labels: NDArray[Any]) -> NDArray[Any]:
         """Refuse labels now that would make every later round fail."""
-        if labels.dtype == object and len({type(value) for value in labels.flat}) == 1:
-            labels = np.array(labels.tolist())
+        if labels.dtype == object:
+            kinds = {Real if isinstance(value, Real) else type(value) for value in labels.flat}
+            labels = np.array(labels.tolist()) if len(kinds) == 1 else labels
         if labels.dtype == object and any(value is None or value != value for value in labels.flat):
             raise ValueError("y has a missing value: leave its row out, or release it")
         if isinstance(self.model, ChecksLabels):

@@ -98,8 +98,7 @@ def test_balance_warns_and_uses_all_pairs_when_none_is_far():
 def test_balance_starts_afresh_once_certain_draws_leave_no_weight():
     votes = np.random.default_rng(0).integers(2, size=(6, 40))
     votes[:, :20] = 0
-    with pytest.warns(UserWarning, match="start afresh"):
-        selection = samplers.balance(np.eye(2)[votes], 8, reference=np.eye(2)[votes], tau=np.array(0.0))
+    selection = samplers.balance(np.eye(2)[votes], 8, reference=np.eye(2)[votes], tau=np.array(0.0))
     assert selection.scores[2] == -np.inf
     assert selection.indices.min() >= 20
 

@@ -200,7 +200,6 @@ def test_the_picks_do_not_depend_on_the_order_of_the_pool(name):
     np.testing.assert_array_equal(order[call(name, pool[:, order], 12).indices], call(name, pool, 12).indices)
 
 
-@pytest.mark.filterwarnings("ignore:.*start afresh")
 @pytest.mark.parametrize("name", ON_PROBABILITIES)
 def test_certain_draws_on_a_sorted_pool_do_not_send_the_picks_to_its_first_rows(name):
     """A forest's trees are certain. Its first 100 points here are those on which they all agree."""

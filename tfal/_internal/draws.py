@@ -51,7 +51,7 @@ class Draws:
         if len(replace(self, count=count + 1).of_one_row) == count:
             # A committee has no further member, so each is paired with the next, in a ring. All keep equal weight.
             return replace(self, order=np.r_[members, np.roll(members, -1)])
-        warnings.warn(f"BALanCe pairs the draws, so the last of {count} is left out: make n_draws even", stacklevel=4)
+        warnings.warn(f"BALanCe pairs the draws, so the last of {count} is left out: make n_draws even", stacklevel=5)
         return replace(self, order=members[:-1])
 
     def rows_within(self, size: float) -> int:

@@ -53,6 +53,20 @@ def groups(frame: "pd.DataFrame") -> NDArray[np.intp]:
     return numbers
 
 
+def tiers(frame: "pd.DataFrame", candidates: NDArray[np.intp], known: NDArray[np.intp]) -> list[NDArray[np.intp]]:
+    """The candidates' positions in sets without equal rows, in the order in which to use them up. Some may be empty.
+
+    The first set has the first copy of each setting that no ``known`` row has, and the second that of each other
+    setting. The second copies follow in the same way, and so on.
+    """
+    import pandas as pd
+
+    of_known, settings = np.split(groups(frame.iloc[np.r_[known, candidates]]), [len(known)])
+    earlier_copies = pd.Series(settings).groupby(settings).cumcount().to_numpy()
+    tier = 2 * earlier_copies + np.isin(settings, of_known)
+    return np.split(candidates[np.argsort(tier, kind="stable")], np.cumsum(np.bincount(tier))[:-1])
+
+
 def _rounded(numbers: NDArray[np.float64], digits: int) -> NDArray[np.float64]:
     """The nearest decimals with so many significant digits. No number may be zero."""
     places = digits - 1 - np.floor(np.log10(np.abs(numbers)))

@@ -119,12 +119,14 @@ class Rule:
         row, select = SAMPLERS[self.name], getattr(tfal.samplers, self.name)
         with self._bar("drawing", row_count(x), "row", shown=bars) as advance_to:
             pool = draws.at(x, advance_to)
-        if row_count(x) > n and all((draw == draw[0]).all() for draw in pool):
+        # Herding can still tell the candidates apart, by where they lie.
+        if row_count(x) > n and Input.FEATURES not in row.inputs and all((draw == draw[0]).all() for draw in pool):
             warnings.warn(
-                f"the model predicts the same for all {row_count(x):,} candidates, so the picks say nothing about "
-                "them: it may need more labels, or other settings, to learn anything",
-                stacklevel=4,
+                f"the model predicts the same for all {row_count(x):,} candidates, so they are picked at random: "
+                "it may need more labels, or other settings, to learn anything",
+                stacklevel=5,
             )
+            return Rule("random", {})(draws.model, x, None, n, draws.seed)
         if Input.NOISE_VARIANCE in row.inputs:
             noise = draws.model.noise_variance(x) / np.square(draws.model.target_scale)
             arguments = arguments | {"noise_variance": noise}
@@ -144,7 +146,7 @@ class Rule:
             f"the draws for {total:,} rows take {total * draws.of_one_row.nbytes / 1e9:.1f} GB, too much for the free "
             f"memory, so {self.name!r} selects among up to {step:,} rows at a time and the best so far. "
             "With more memory or fewer candidates it compares all at once, and may pick other rows",
-            stacklevel=4,
+            stacklevel=5,
         )
         if Input.REFERENCE in SAMPLERS[self.name].inputs:
             arguments = arguments | self._reference_and_tau(draws, x)

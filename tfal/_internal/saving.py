@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 import tfal
 from tfal._internal import archive
-from tfal._internal.rows import is_frame, row_count
+from tfal._internal.rows import is_frame, is_series, row_count
 from tfal.models.protocol import Stateful
 
 FORMAT, VERSION = "tfal-learner", 2
@@ -59,41 +59,25 @@ def if_plain(options: Mapping[str, Any]) -> Any:
 def _plain(value: Any) -> Any:
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
-    raise ValueError(f"cannot save {value!r}: options and cells must be numbers, text, or lists of them")
+    raise ValueError(f"cannot save {value!r}: options must be numbers, text, or lists of them")
 
 
 def _pool_as_arrays(pool: Any) -> tuple[dict[str, Any], Arrays]:
     """The pool's entry in the header, and its arrays. The kind "own" is a pool that the user must pass back."""
-    if isinstance(pool, np.ndarray) and not pool.dtype.hasobject:
-        return {"kind": "array"}, {"pool": pool}
-    if isinstance(pool, list | tuple):
+    from tfal._internal import packing
+
+    plain = isinstance(pool, np.ndarray) or is_frame(pool) or is_series(pool)
+    arrays: Arrays = {}
+    if plain or isinstance(pool, list | tuple):
         try:
-            return {"kind": "list", "rows": json.loads(json.dumps(pool))}, {}
-        except TypeError:
-            pass
-    if is_frame(pool):
-        try:
-            levels = [pool.index.get_level_values(i).to_series() for i in range(pool.index.nlevels)]
-            parts = [*levels, *(column for _, column in pool.items())]
-            layouts, arrays = zip(*map(_column_as_array, parts), strict=True)
-            layout = {
-                "kind": "frame",
-                "levels": len(levels),
-                "columns": json.loads(json.dumps(layouts, default=_plain)),
-            }
-            return layout, {f"pool/{i}": array for i, array in enumerate(arrays) if array is not None}
-        except ValueError:
-            pass
+            return {"kind": "packed", "form": packing.packed(pool, arrays)}, arrays
+        except packing.Unpackable as error:
+            if plain:
+                raise ValueError(
+                    f"cannot save the pool, which holds {error}. Turn that into text or numbers, or save with "
+                    "pool=False and pass the pool back to load as x_pool="
+                ) from None
     return {"kind": "own"}, {}
-
-
-def _column_as_array(column: Any) -> tuple[dict[str, Any], NDArray[Any] | None]:
-    layout = {"name": column.name, "dtype": str(column.dtype)}
-    if isinstance(column.dtype, np.dtype) and not column.dtype.hasobject:
-        return layout, column.to_numpy()
-    if layout["dtype"] == "category":
-        layout |= {"categories": column.cat.categories.tolist(), "ordered": bool(column.cat.ordered)}
-    return layout | {"cells": column.astype(object).where(column.notna(), None).tolist()}, None
 
 
 @dataclass(frozen=True)
@@ -140,7 +124,14 @@ class Saved:
                 raise ValueError(f"x_pool has {row_count(given)} rows, but the saved learner's pool has {size}")
             return given
         if layout["kind"] == "own":
-            raise ValueError("this learner's pool could not be saved as arrays: pass it back as x_pool=")
+            raise ValueError("this learner was saved without its pool: pass it back as x_pool=")
+        if layout["kind"] == "packed":
+            from tfal._internal import packing
+
+            return packing.unpacked(layout["form"], self.arrays)
+        return self._pool_of_version_1(layout)
+
+    def _pool_of_version_1(self, layout: dict[str, Any]) -> Any:
         if layout["kind"] == "array":
             return self.arrays["pool"]
         if layout["kind"] == "list":

@@ -32,7 +32,7 @@ def balance(
     it, and its logarithm is the score. A pick costs O(points · S² · classes) at any batch size.
 
     If no pair is far, the source's scores all vanish. We warn, and count every pair as far. Draws that are
-    certain, such as a forest's, can leave no weight at all. The scores are then -inf, and we warn and pick on as
+    certain, such as a forest's, can leave no weight at all. The scores are then -inf, and the picks go on as
     for a new batch.
 
     Args:
@@ -47,9 +47,6 @@ def balance(
         scores.append(edges.cut(picks[-1]))
         if progress:
             progress(len(picks))
-    if -math.inf in scores[:-1]:
-        count = scores.index(-math.inf) + 1
-        warnings.warn(f"{count} picks tell all far pairs apart: the later ones start afresh", stacklevel=3)
     return Selection(np.array(picks), np.array(scores))
 
 

@@ -11,6 +11,10 @@ from tfal.samplers.placement import Values, extremes, placed
 _LARGEST = 1e70
 
 
+class EqualDraws(ValueError):
+    """The draws have no spread to select by."""
+
+
 def checked_draws(draws: ArrayLike, name: str, *, single: bool = False) -> Values:
     """Return finite draws as ``[S, points, outputs]``, on the current device and without a copy if they lie there.
 
@@ -67,7 +71,7 @@ def checked_pool_and_extremes(pool: ArrayLike, n: int) -> tuple[Values, tuple[fl
     array, ends = _draws_and_extremes(pool, "pool")
     check_picks(n, array.shape[1])
     if array.shape[1] and all(tf.reduce_all(array[draw] == array[0]) for draw in range(1, len(array))):
-        raise ValueError(
+        raise EqualDraws(
             "the pool's draws have no spread: all are equal, so the model shows no uncertainty to select by; "
             "use a Bayesian network, dropout, or an ensemble whose members disagree"
         )

@@ -134,6 +134,7 @@ def stage(
 
     validation = (rows.x_validation, rows.y_validation) if plateau else None
     learner.fit_options = asdict(fit) | {"part": part, "callback": record, "validation": validation}
+    learner.fit_options["elements"] = list(qm9.REFERENCES)  # A small first set may lack fluorine.
     if part[0]:
         network.fit(rows.x[learner.labelled], learner.labels, **learner.fit_options)
     else:

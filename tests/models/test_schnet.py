@@ -211,3 +211,35 @@ def test_padded_batches_train_and_predict_as_plain_ones_do(monkeypatch):
     np.testing.assert_allclose(*found, rtol=1e-4)
     graphs = molecules.Graphs(X, 5.0)
     assert len({len(graphs.batch(np.arange(count)).padded().first) for count in range(1, 20)}) <= 2
+
+
+TOTALS = Y + sum(energy * qm9.HARTREE * (X[..., 0] == z).sum(axis=1) for z, energy in qm9.REFERENCES.items())
+WITH_SULPHUR = np.concatenate([X, X[:2]])
+WITH_SULPHUR[40:, 0, 0] = 16
+
+
+@pytest.mark.parametrize("first", [2, 5, 30])
+def test_total_energies_are_learnt_as_well_as_the_small_ones(first):
+    model, copy = new().fit(X[:first], TOTALS[:first], 1).fit(X[:30], TOTALS[:30], 5, 8), new()
+    copy.set_state(model.get_state())
+    assert np.abs(copy.predict(X[30:]) - TOTALS[30:]).mean() < 0.2
+    assert np.abs(copy.draws(X[30:]).mean(axis=0) - TOTALS[30:]).mean() < 0.2
+    assert "references" not in new().fit(X[:first], Y[:first], 0).fit(X, Y, 0).get_state()
+
+
+@pytest.mark.parametrize("listed", [True, False], ids=["format 2", "format 1"])
+def test_an_element_without_a_label_is_refused_until_it_has_one(listed):
+    state, model = new().fit(X, Y, 1).get_state(), new()
+    model.set_state({name: value for name, value in state.items() if listed or name != "elements"})
+    for method in (model.predict, model.draws, model.last_layer):
+        with pytest.raises(ValueError, match=r"molecule 40 of x has the atomic number 16.*only \[1, 6, 7, 8\]"):
+            method(WITH_SULPHUR)
+    assert np.isfinite(model.fit(WITH_SULPHUR[40:], Y[:2], 1).predict(WITH_SULPHUR)).all()
+
+
+def test_a_learner_asks_for_the_element_that_has_no_label():
+    learner = ActiveLearner(new(), WITH_SULPHUR, "lcmd", fit_options={"epochs": 2})
+    learner.tell(range(25), Y[:25])
+    assert learner.ask(1).indices[0] >= 40
+    with pytest.raises(ValueError, match="atomic number 16"):
+        learner.model.predict(WITH_SULPHUR)

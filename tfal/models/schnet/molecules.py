@@ -1,5 +1,6 @@
 """Molecules as edge lists. A molecule comes as rows of (atomic number, x, y, z), padded with rows of zeros."""
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,6 +73,12 @@ class Graphs:
 
     def __len__(self) -> int:
         return len(self.sizes)
+
+    @functools.cached_property
+    def counts(self) -> NDArray[np.intp]:
+        """``[molecules, ELEMENTS]``: the number of atoms with each atomic number."""
+        cells = np.repeat(np.arange(len(self)), self.sizes) * ELEMENTS + self._elements
+        return np.bincount(cells, minlength=len(self) * ELEMENTS).reshape(-1, ELEMENTS)
 
     def batch(self, rows: NDArray[np.intp]) -> Batch:
         sizes, counts = self.sizes[rows], self._pairs[rows]

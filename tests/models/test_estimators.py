@@ -23,6 +23,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 from sklearn.svm import SVC
+from sklearn.tree import ExtraTreeRegressor
 
 from tfal import ActiveLearner, samplers
 from tfal._internal import rules
@@ -30,7 +31,7 @@ from tfal._internal.sampler_table import SAMPLERS
 from tfal.models import Committee, DropoutNet, Ensemble
 from tfal.models.adapters import sklearn_models
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*tell all far pairs apart", "ignore:no pair of draws")
+pytestmark = pytest.mark.filterwarnings("ignore:no pair of draws")
 
 X = np.random.default_rng(0).normal(size=(120, 3))
 Y = np.sin(X[:, 0]) + X[:, 1]
@@ -194,9 +195,40 @@ def test_a_gaussian_process_keeps_the_names_of_its_columns():
     assert len(told(GaussianProcessRegressor(alpha=0.1, optimizer=None), FRAME[["dose"]]).ask(2)) == 2
 
 
-def test_a_model_that_has_learned_nothing_gives_a_warning():
-    with pytest.warns(UserWarning, match="predicts the same for all 90 candidates"):
-        told(DummyRegressor()).ask(2)
+def test_a_model_that_has_learned_nothing_picks_at_random():
+    with pytest.warns(UserWarning, match="predicts the same for all 90 candidates.*at random"):
+        rows = told(DummyRegressor()).ask(5).indices
+    assert rows.tolist() == told(DummyRegressor(), sampler="random").ask(5).indices.tolist()
+
+
+@pytest.mark.parametrize("seed", [150_000_000, 2**32, 2**70])
+def test_a_large_seed_gives_members_that_differ(seed):
+    forest, trees = RandomForestRegressor(3), [ExtraTreeRegressor(), ExtraTreeRegressor()]
+    for model in (Committee(ExtraTreeRegressor(), seed=seed), Ensemble(trees, seed=seed), forest):
+        learner = told(model, seed=seed)
+        assert len(learner.ask(2)) == 2
+        assert learner.model.draws(X, 2).std(axis=0).max() > 0
+
+
+@pytest.mark.parametrize("estimator", [RandomForestRegressor(4), BaggingRegressor(n_estimators=4)])
+def test_an_ensembles_members_get_the_columns_by_name(estimator):
+    frame = pd.DataFrame(X, columns=list("abc"))
+    (learner := told(estimator, frame)).fit()
+    np.testing.assert_allclose(learner.model.predict(frame[["c", "a", "b"]]), learner.model.estimator.predict(frame))
+
+
+@pytest.mark.skipif(
+    "categorical_features" not in RandomForestRegressor().get_params(), reason="needs scikit-learn 1.10"
+)
+@pytest.mark.parametrize("features", ["from_dtype", ["solvent"], [1]])
+@pytest.mark.parametrize(("kind", "y"), [(RandomForestRegressor, Y), (RandomForestClassifier, CLASSES)])
+def test_a_forest_with_categorical_features(kind, y, features):
+    frame = FRAME.astype({"solvent": "category"}) if features == "from_dtype" else FRAME
+    learner = told(kind(5, categorical_features=features), frame, y)
+    assert len(learner.ask(3)) == 3
+    forest = learner.model.estimator
+    expected = forest.predict(frame) if y is Y else forest.predict_proba(frame)
+    np.testing.assert_allclose(learner.model.draws(frame).mean(axis=0), expected)
 
 
 def test_members_without_probabilities_vote():

@@ -167,3 +167,54 @@ def test_a_layer_that_mixes_rows_is_refused_in_a_tiny_pool(keras):
     centred = keras.layers.Lambda(lambda rows: rows - tf.reduce_mean(rows, 0))
     with pytest.raises(ValueError, match="one row different outputs"):
         KerasModel(network(keras, centred, keras.layers.Dense(1, kernel_initializer="ones"))).adapt(x)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "x", "other"),
+    [
+        ("Normalization", {}, X * 100 + 500, None),
+        ("Discretization", {"num_bins": 3}, X, X + 1),
+        ("IntegerLookup", {}, np.array([[7], [7], [3], [5]] * 5), np.array([[3], [3], [5], [7]])),
+        ("TextVectorization", {"output_mode": "tf_idf"}, np.array([["a b"], ["a"]] * 10, object), [["b a"], ["b"]]),
+    ],
+)
+def test_a_reloaded_network_has_what_its_preprocessing_layers_learnt(keras, kind, options, x, other, tmp_path):
+    def adapted_to(data):
+        layer = getattr(keras.layers, kind)(**options)
+        if data is not None:
+            layer.adapt(tf.constant(data))
+        inputs = keras.Input(x.shape[1:], dtype=tf.constant(x).dtype.name)
+        model = keras.Sequential([inputs, layer, keras.layers.Dense(1)])
+        model.compile("adam", "mse")
+        return KerasModel(model)
+
+    (learner := told(adapted_to(x), sampler="random", x=x)).fit()
+    learner.save(tmp_path / "learner")
+    loaded = ActiveLearner.load(tmp_path / "learner", adapted_to(other))
+    np.testing.assert_allclose(loaded.model.predict(x), learner.model.predict(x), atol=1e-6)
+
+
+@pytest.mark.parametrize("ending", ["sigmoid", "lambda", "flattened", "softmax", "softmax layer", "small logits"])
+def test_an_output_is_squashed_exactly_once(keras, ending):
+    layers = keras.layers
+    half = {"kernel_initializer": "zeros", "bias_initializer": keras.initializers.Constant(0.5)}
+    last = {
+        "sigmoid": [layers.Dense(1, "sigmoid")],
+        "lambda": [layers.Dense(1), layers.Lambda(tf.sigmoid)],
+        "flattened": [layers.Dense(1), layers.Activation("sigmoid"), layers.Reshape(())],
+        "softmax": [layers.Dense(2, "softmax")],
+        "softmax layer": [layers.Dense(2), layers.Softmax()],
+        "small logits": [layers.Dense(1, **half)],
+    }[ending]
+    loss = keras.losses.SparseCategoricalCrossentropy if "softmax" in ending else keras.losses.BinaryCrossentropy
+    model = network(keras, layers.Dropout(1e-9), *last, loss=[loss(from_logits=True)])
+    expected = np.reshape(tf.sigmoid(model(X)) if ending == "small logits" else model(X), (40, -1))[:, -1]
+    np.testing.assert_allclose(KerasModel(model, "classification").predict(X)[:, 1], expected, atol=1e-6)
+
+
+def test_a_data_frames_columns_are_matched_by_name(keras):
+    frame = pd.DataFrame(X, columns=list("abcd"))
+    model = ActiveLearner(KerasModel(network(keras, keras.layers.Dense(1))), frame, "random").model
+    np.testing.assert_array_equal(model.predict(frame.iloc[:, ::-1]), model.predict(X))
+    with pytest.raises(ValueError, match="the network takes"):
+        model.predict(frame.rename(columns={"a": "e"}))

@@ -76,5 +76,5 @@ def test_an_untrained_model_is_refused_and_an_unknown_count_of_labels_is_named(d
         BNN(HIDDEN).to_keras()
     model = BNN(HIDDEN).fit(*data, epochs=1)
     model.set_state({name: array for name, array in model.get_state().items() if name != "total_labels"})
-    with pytest.warns(UserWarning, match="120 is assumed: pass labels="):
+    with pytest.raises(ValueError, match="number of labels: pass it as labels="):
         model.to_keras()

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from tfal._internal.checks import checked_task, draw_generator, finite_array, whole_number
-from tfal._internal.rows import is_sparse
+from tfal._internal.rows import in_order, is_frame, is_sparse
 from tfal.models.adapters import estimators
 from tfal.models.protocol import Adapts, ChecksLabels, Stateful
 from tfal.models.scaling import spread_of
@@ -127,13 +127,13 @@ class Ensemble:
         columns = getattr(forest, "estimators_features_", None)
         with estimators.explained(self.estimator, "predict", x):
             rows = estimators.transformed(self.estimator, x)
-            rows = rows.tocsr() if is_sparse(rows) else np.asarray(rows)
+            rows, options = _as_members_take(forest, rows)
             for i in chosen:
                 member, inputs = forest.estimators_[i], rows if columns is None else rows[:, columns[i]]
                 if self.task == "regression":
-                    yield np.asarray(member.predict(inputs), float)
+                    yield np.asarray(member.predict(inputs, **options), float)
                 else:  # The members know the classes by their positions.
-                    yield estimators.probabilities_of(member, inputs, np.arange(len(forest.classes_)))
+                    yield estimators.probabilities_of(member, inputs, np.arange(len(forest.classes_)), **options)
 
     def _of_listed(self, member: Any, x: Any) -> NDArray[np.float64]:
         with estimators.explained(member, "predict", x):
@@ -145,6 +145,15 @@ class Ensemble:
         if not hasattr(member, "classes_"):
             raise ValueError(f"{estimators.name_of(member)} gives no probabilities: give it predict_proba or classes_")
         return np.equal.outer(prediction, member.classes_).astype(float)
+
+
+def _as_members_take(forest: Any, x: Any) -> tuple[Any, dict[str, bool]]:
+    """The rows, and the options of ``predict``, that an ensemble hands to its members, which know no column's name."""
+    if is_frame(x) and hasattr(forest, "feature_names_in_"):
+        x = in_order("x", x, list(forest.feature_names_in_), "it was trained on")
+    if getattr(forest, "is_categorical_", None) is not None:  # The forest encodes the categories for its trees.
+        return forest._validate_X_predict(x), {"check_input": False}
+    return x.tocsr() if is_sparse(x) else np.asarray(x), {}
 
 
 def _classes_of(member: Any) -> list[Any]:

@@ -72,10 +72,10 @@ def has_members(estimator: BaseEstimator) -> bool:
 
 
 def set_missing_seeds(estimator: BaseEstimator, seed: int) -> None:
-    """Give every ``random_state`` that is None the value ``seed``."""
+    """Give every ``random_state`` that is None the value ``seed``, within the 32 bits that it may have."""
     unset = [name for name, value in settings_of(estimator).items() if name.endswith("random_state") and value is None]
     if unset:
-        estimator.set_params(**dict.fromkeys(unset, seed))
+        estimator.set_params(**dict.fromkeys(unset, seed % 2**32))
 
 
 def check_pool(estimator: BaseEstimator, x: Any) -> None:
@@ -90,7 +90,7 @@ def check_pool(estimator: BaseEstimator, x: Any) -> None:
     takes_text = {"compose", "dummy", "feature_extraction", "gaussian_process", "neighbors", "preprocessing"}
     if any(package[0] != "sklearn" or package[1] in takes_text for package in packages):
         return
-    if any("categorical_features" in settings_of(part) for part in parts_of(estimator)):
+    if any(settings_of(part).get("categorical_features") is not None for part in parts_of(estimator)):
         return
     if text := _text_in(x):
         raise ValueError(f"{name_of(estimator)} takes numbers only, but {text}. {_TEXT_REMEDY}")
@@ -118,12 +118,12 @@ def explained(estimator: BaseEstimator, action: str, x: Any) -> Iterator[None]:
         raise ValueError(f"{name_of(estimator)} could not {action} {row_count(x):,} row(s): {error}{remedy}") from error
 
 
-def probabilities_of(member: BaseEstimator, x: Any, classes: NDArray[Any]) -> NDArray[np.float64]:
+def probabilities_of(member: BaseEstimator, x: Any, classes: NDArray[Any], **options: bool) -> NDArray[np.float64]:
     """``[points, classes]`` for the sorted ``classes``. A member without probabilities votes for one class."""
     if not hasattr(member, "predict_proba"):
         return np.equal.outer(np.ravel(member.predict(x)), classes).astype(float)
     probabilities = np.zeros((row_count(x), len(classes)))
-    probabilities[:, np.searchsorted(classes, member.classes_)] = member.predict_proba(x)
+    probabilities[:, np.searchsorted(classes, member.classes_)] = member.predict_proba(x, **options)
     return probabilities
 
 

@@ -14,6 +14,11 @@ from tfal.models.base import dropout_mask
 _SELU_SATURATION = -1.7580993408473766
 
 
+def kinds_of(layer: Any) -> set[str]:
+    """The names of a layer's classes, which are the same in both Keras versions."""
+    return {kind.__name__ for kind in type(layer).__mro__}
+
+
 def has_random_layers(model: Any) -> bool:
     """Whether any layer is of a kind that ``one_function`` can draw from."""
     return any(map(_fixed_call, model._flatten_layers()))
@@ -78,11 +83,8 @@ def _replaced(layer: Any, call: Callable[..., Any]) -> Iterator[None]:
 
 
 def _fixed_call(layer: Any) -> Callable[..., Any] | None:
-    """The function that replaces a random layer's ``call`` during a draw, or None for any other layer.
-
-    Layers are recognised by their classes' names, which are the same in both Keras versions.
-    """
-    kinds = {kind.__name__ for kind in type(layer).__mro__}
+    """The function that replaces a random layer's ``call`` during a draw, or None for any other layer."""
+    kinds = kinds_of(layer)
     if kinds & {"_DenseVariational", "_ConvVariational"}:
         return _variational
     if "DenseVariational" in kinds:

@@ -1,5 +1,6 @@
 """Joint draws from your own Keras model."""
 
+import functools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -8,15 +9,16 @@ import scipy.special
 from numpy.typing import NDArray
 
 from tfal._internal.checks import checked_task, finite_array, plain_classes, whole_number
-from tfal._internal.rows import is_sparse, row_count, take
+from tfal._internal.rows import column_names, in_order, is_frame, is_sparse, row_count, take
 from tfal._internal.tensorflow import tf
-from tfal.models.adapters import keras_layers
+from tfal.models.adapters import keras_layers, keras_state
 from tfal.models.padding import padded_chunks
 from tfal.models.scaling import spread_of
 
 _MEAN_DRAWS = 100
 _PROBE_ROWS = 8
 _ROUNDING = 1e-4
+_REARRANGEMENTS = ("Identity", "Cast", "Reshape", "Squeeze", "ExpandDims", "StridedSlice", "ClipByValue")
 _ELEMENTWISE_LOSSES = ("mse", "mae", "meansquarederror", "meanabsoluteerror", "huber", "logcosh")
 
 
@@ -32,8 +34,8 @@ class KerasModel:
         model: compiled, with one input and one output. It is trained in place, and does its own scaling.
             If it returns a TFP distribution, that distribution's mean is used.
         task: by default regression, but a model with a classifier's loss or output must be given its task.
-            For ``"classification"`` the model returns probabilities, or logits if its loss has ``from_logits``;
-            a single one is that of class 1.
+            For ``"classification"`` the model returns probabilities, or logits if its loss has ``from_logits`` and it
+            ends in neither a sigmoid nor a softmax. A single one is that of class 1.
         chunk: the rows in one forward pass.
     """
 
@@ -46,6 +48,8 @@ class KerasModel:
         self._vector_target = task == "classification"
         self._output_shape: tuple[int, ...] | None = None
         self._first_fit = True
+        self._gives_logits = False
+        self._columns: list[str] = []
         self._has_random_layers = keras_layers.has_random_layers(model)
         for side in ("inputs", "outputs"):
             if (count := len(getattr(model, side, None) or ())) > 1:
@@ -65,7 +69,8 @@ class KerasModel:
 
     def adapt(self, x: Any) -> None:
         """Build the model, so that it can take a saved state, and check it on a few rows of ``x``."""
-        rows = _dense(take(x, np.linspace(0, row_count(x) - 1, _PROBE_ROWS).astype(np.intp)))
+        self._columns = self._columns or column_names(x)
+        rows = self._rows(take(x, np.linspace(0, row_count(x) - 1, _PROBE_ROWS).astype(np.intp)))
         twice = np.concatenate([rows, rows])
         with keras_layers.inference(self.model):
             try:
@@ -76,6 +81,8 @@ class KerasModel:
                     f"the network cannot take the pool's rows, of shape {shape} and type {rows.dtype}, as its one "
                     f"input: {error}"
                 ) from error
+            with keras_layers.one_function(self.model, (0, 0)):
+                self._gives_logits = _takes_logits(_loss_of(self.model)) and not self._squashes(tf.constant(twice))
             with keras_layers.one_function(self.model, (0, 0)) as used:
                 first, second = np.split(self._output(tf.constant(twice)), 2)
             repeats = [second]
@@ -122,7 +129,9 @@ class KerasModel:
         if getattr(self.model, "optimizer", None) is None:
             raise ValueError("the network is not compiled: call its compile(optimizer, loss) first")
         self.check_labels(y)
-        self.model.fit(_dense(x), np.asarray(y), **({"epochs": 100, "verbose": 0} | options))
+        rows = self._rows(x)
+        inputs = tf.constant(rows) if rows.dtype.kind in "OSU" else rows  # Keras 3 takes no array of text.
+        self.model.fit(inputs, np.asarray(y), **({"epochs": 100, "verbose": 0} | options))
         if self.task == "regression":
             self.target_scale, self._vector_target = spread_of(y), np.ndim(y) > 1
         # Check the network again: initial weights, such as an output layer of zeros, can hide a random layer.
@@ -140,30 +149,26 @@ class KerasModel:
         return np.concatenate(list(self._by_chunk(x, count, seed)), axis=1)
 
     def get_state(self) -> dict[str, NDArray[Any]]:
-        """The model's variables. The optimiser's state and Keras's shuffling are not part of it."""
-        state = {f"variable_{i}": np.array(v.numpy()) for i, v in enumerate(self._variables())}
-        return state | {
+        """Weights, bins and vocabularies. The optimiser's state and Keras's shuffling are not part of it."""
+        return keras_state.state_of(self.model) | {
             "target_scale": np.array(self.target_scale),
             "vector_target": np.array(self._vector_target),
         }
 
     def set_state(self, state: Mapping[str, NDArray[Any]]) -> None:
         """Take over what ``get_state`` of a model with the same layers returned."""
-        values = [state[f"variable_{i}"] for i in range(sum(name.startswith("variable_") for name in state))]
-        if [value.shape for value in values] != [tuple(v.shape) for v in self._variables()]:
-            raise ValueError("the saved weights belong to a model with other layers")
-        for variable, value in zip(self._variables(), values, strict=True):
-            variable.assign(value)
+        keras_state.restore(self.model, state)
         self.target_scale, self._vector_target = state["target_scale"], bool(state["vector_target"])
 
-    def _variables(self) -> list[Any]:
-        """The weights, less those of metrics, which tf-keras only makes in the first ``fit``."""
-        of_metrics = {id(v) for metric in self.model.metrics for v in metric.variables}
-        return [v for v in self.model.weights if id(v) not in of_metrics]
+    def _rows(self, x: Any) -> NDArray[Any]:
+        """Rows as one array. A DataFrame that has names of the pool's columns is put in their order."""
+        if is_frame(x) and set(column_names(x)) & set(self._columns):
+            x = in_order("x", x, self._columns, "the network takes")
+        return _dense(x)
 
     def _loss(self) -> str:
         """The name of the model's loss in lower case and without underscores, however it was given."""
-        loss = getattr(self.model, "loss", None)
+        loss = _loss_of(self.model)
         name = loss if isinstance(loss, str) else getattr(loss, "__name__", type(loss).__name__)
         return name.lower().replace("_", "")
 
@@ -192,7 +197,7 @@ class KerasModel:
             raise ValueError("x has no rows")
         if self._output_shape is None:
             self.adapt(x)
-        rows = x if is_sparse(x) else _dense(x)
+        rows = x if is_sparse(x) else self._rows(x)
         for positions, real in padded_chunks(np.arange(row_count(x)), self._chunk):
             chunk, outputs = tf.constant(_dense(take(rows, positions))), []
             with keras_layers.inference(self.model):
@@ -206,18 +211,46 @@ class KerasModel:
                 yield draws[..., 0] if draws.shape[2:] == (1,) and not self._vector_target else draws
 
     def _output(self, x: tf.Tensor) -> NDArray[np.float64]:
+        values = np.asarray(self._call(x), float)
+        if not self._gives_logits:
+            return values
+        separate = values[0].size == 1 or (self.task == "regression" and "binary" in self._loss())
+        return scipy.special.expit(values) if separate else scipy.special.softmax(values, -1)
+
+    def _call(self, x: tf.Tensor) -> tf.Tensor:
         output = self.model(x, training=False)
         if isinstance(output, list | tuple | dict):
             if len(parts := tf.nest.flatten(output)) > 1:
                 raise ValueError(_one_only(len(parts), "outputs"))
             output = parts[0]
-        values = np.asarray(output.mean() if hasattr(output, "log_prob") else output, float)
-        if self.task == "classification" and _takes_logits(getattr(self.model, "loss", None)):
-            return scipy.special.softmax(values, -1) if values[0].size > 1 else scipy.special.expit(values)
-        return values
+        return output.mean() if hasattr(output, "log_prob") else output
+
+    def _squashes(self, x: tf.Tensor) -> bool:
+        """Whether the network ends in a softmax or a sigmoid. Keras then trains it alike, whatever ``from_logits``."""
+        values = np.asarray(self._call(x), float).reshape(len(x), -1)
+        values = values[np.isfinite(values).all(axis=1)]
+        if ((values < 0) | (values > 1)).any():
+            return False
+        if values.shape[1] > 1 and np.allclose(values.sum(axis=1), 1, atol=1e-2):
+            return True
+        # Logits may lie between 0 and 1 by chance, so only the graph can tell.
+        try:
+            operation = tf.function(self._call).get_concrete_function(x).outputs[0].op
+        except (TypeError, AttributeError, NotImplementedError):  # The network runs only eagerly.
+            return hasattr(self._call(x), "_keras_logits")
+        while operation.type in _REARRANGEMENTS:
+            operation = operation.inputs[0].op
+        return operation.type in ("Sigmoid", "Softmax")
+
+
+def _loss_of(model: Any) -> Any:
+    """The loss of the one output, which may have been given in a list or a dict. None before ``compile``."""
+    return next(iter(tf.nest.flatten(getattr(model, "loss", None))), None)
 
 
 def _takes_logits(loss: object) -> bool:
+    if isinstance(loss, functools.partial):
+        return bool(loss.keywords.get("from_logits"))
     return bool(hasattr(loss, "get_config") and loss.get_config().get("from_logits"))
 
 

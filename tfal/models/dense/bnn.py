@@ -1,7 +1,6 @@
 """The thesis's Bayesian neural network (sections 4.4.1 and 6.1), on TFP's layers and distributions."""
 
 import math
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -296,12 +295,9 @@ class BNN(DenseModel):
         return self._config["kl_weight"]
 
     def _label_count(self) -> int:
-        if "total_labels" in self._state:
-            return int(self._state["total_labels"])
-        guess = max(self._scaling("targets").rows, 1)
-        message = f"this model was saved without its number of labels, so {guess} is assumed: pass labels= to set it"
-        warnings.warn(message, stacklevel=3)
-        return guess
+        if "total_labels" not in self._state:
+            raise ValueError("this model was saved without its number of labels: pass it as labels=")
+        return int(self._state["total_labels"])
 
 
 def _negative_log_likelihood(y: tf.Tensor, likelihood: tfd.Distribution) -> tf.Tensor:

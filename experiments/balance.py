@@ -13,7 +13,7 @@ from tfal.experiments.common.learners import ModelRecipe, SamplerChoice
 from tfal.experiments.parts import balance_work as work
 from tfal.experiments.report import balance as report
 from tfal.reproduce.items import Claims, Item
-from tfal.reproduce.protocol import Protocol, code, ours, poster
+from tfal.reproduce.protocol import OWN, Protocol, code, ours, poster
 from tfal.reproduce.script import main
 from tfal.reproduce.units import Unit
 
@@ -33,7 +33,7 @@ class Digits(Protocol):
     per_round: int = poster(10, "the batch size B")
     rounds: int = poster(26, "rounds that make up the budget")
     pairs: int = poster(100, "pairs of draws K")
-    samplers: tuple[str, ...] = code((*RIVALS, "balance"), "compared", choices=SAMPLERS)
+    samplers: tuple[str, ...] = code((*RIVALS, "balance"), "compared", choices=(*SAMPLERS, OWN))
     labellings: int = code(10_000, "BatchBALD enumerates up to this many, and then samples as many")
     pool: int = code(40_000, "unlabelled images before any repeats, or all that there are")
     validation: int = code(10_000, "images that stop the training and anneal the threshold")

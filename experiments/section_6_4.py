@@ -14,7 +14,7 @@ from tfal.experiments.common import learners
 from tfal.experiments.common.learners import DRAWS, Epochs, ErrorTrace, ModelRecipe, SamplerChoice, TableRows, Training
 from tfal.experiments.report import section_6_4 as report
 from tfal.reproduce.items import Claims, Item
-from tfal.reproduce.protocol import Protocol, code, ours, thesis
+from tfal.reproduce.protocol import OWN, Protocol, code, ours, thesis
 from tfal.reproduce.script import main
 from tfal.reproduce.units import Result, Rows, Unit
 
@@ -54,7 +54,7 @@ class Housing(Protocol):
     learning_rate: float = code(1e-4, "of Adam")
     evaluations: int = ours(20, "validation errors taken during each training")
 
-    samplers: tuple[str, ...] = thesis((*BASELINES, "gpa"), "compared", choices=rules.names("regression"))
+    samplers: tuple[str, ...] = thesis((*BASELINES, "gpa"), "compared", choices=(*rules.names("regression"), OWN))
     n_draws: int = thesis(100, "Monte Carlo draws S", least=2)
     draws: tuple[str, ...] = thesis(("joint",), "one function for all rows, or not", choices=DRAWS)
     noise_variance: float = ours(

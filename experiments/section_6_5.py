@@ -18,7 +18,7 @@ from tfal.experiments.common.checkpoints import checkpoint, resumed_learner
 from tfal.experiments.common.learners import RANDOM, Epochs, ModelRecipe, PoolRows, SamplerChoice, initial_learner
 from tfal.experiments.report import section_6_5 as report
 from tfal.reproduce.items import Item
-from tfal.reproduce.protocol import Protocol, code, ours, thesis
+from tfal.reproduce.protocol import OWN, Protocol, code, ours, thesis
 from tfal.reproduce.script import main
 from tfal.reproduce.units import Result, Row, Rows, Unit
 
@@ -37,7 +37,9 @@ class Molecules(Protocol):
     pool: int = thesis(15_000, "unlabelled molecules")
     validation: int = thesis(5000, "validation molecules")
     epochs: int = thesis(200, "epochs of each training")
-    samplers: tuple[str, ...] = thesis(("random", "gpa"), "compared; gpa has algorithm 5's picks", choices=SAMPLERS)
+    samplers: tuple[str, ...] = thesis(
+        ("random", "gpa"), "compared; gpa has algorithm 5's picks", choices=(*SAMPLERS, OWN)
+    )
     gpa_batch: int = thesis(10, "GPA's batch size M")
     noise_variance: float = thesis(0.1, "GPA's λ, in eV²")
     n_draws: int = thesis(25, "Monte Carlo draws S", least=2)
@@ -75,8 +77,8 @@ class MoleculeRows(PoolRows):
     def check(self) -> None:
         self.pool_size(len(self.whole()[1]) - self.validation)
 
-    def rows(self, seed: int) -> Rows:
-        x, y = self.whole()
+    def cut_from(self, whole: Sequence[NDArray[Any]], seed: int) -> Rows:
+        x, y = whole
         held_out, rest = np.split(np.random.default_rng(seed).permutation(len(y)), [self.validation])
         rows = rest[: self.labels + self.pool_size(len(rest))]
         return Rows(x[rows], y[rows], x[held_out], y[held_out], self.labels)
@@ -117,7 +119,7 @@ def stage(
     """Train for the epochs ``range(*part)`` of a round. The round's first part adds ``batch`` labels before that."""
     network = model.build(seed, start)
     if start:
-        sampler = choice.sampler.removesuffix(LAST_LAYER)
+        sampler = choice.own or choice.sampler.removesuffix(LAST_LAYER)
         drawing = LastLayerDraws(network) if choice.sampler.endswith(LAST_LAYER) else network
         learner = resumed_learner(drawing, rows, seed, start, sampler, choice.in_units(network.target_scale))
     else:

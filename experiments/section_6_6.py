@@ -14,7 +14,7 @@ from tfal.experiments.parts import section_6_6_work as work
 from tfal.experiments.report import section_6_6 as report
 from tfal.experiments.report.section_6_6 import METHODS
 from tfal.reproduce.items import Claims, Item, Show
-from tfal.reproduce.protocol import Protocol, code, ours, thesis
+from tfal.reproduce.protocol import OWN, Protocol, code, ours, thesis
 from tfal.reproduce.script import main
 from tfal.reproduce.units import Unit
 
@@ -33,7 +33,9 @@ class Fixed(Protocol):
     size_tolerance: float = code(1e-3, "adaptive schedule: ε")
     size_subset: float = code(0.125, "adaptive schedule: the share of labels whose gradients' variance counts")
     sequences: tuple[str, ...] = thesis(("uniform",), "of states", choices=SEQUENCES)
-    samplers: tuple[str, ...] = thesis(METHODS, "compared; gradient_norm is the thesis's 'paper'", choices=SAMPLERS)
+    samplers: tuple[str, ...] = thesis(
+        METHODS, "compared; gradient_norm is the thesis's 'paper'", choices=(*SAMPLERS, OWN)
+    )
     candidates: int = thesis(10, "for each new label")
     validation: int = thesis(5000, "validation states")
     hidden: tuple[int, ...] = code((64, 64, 64), "widths of the hidden layers")

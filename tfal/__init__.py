@@ -8,13 +8,13 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tfal import datasets, defaults, models, samplers
+    from tfal import datasets, defaults, models, reproduce, samplers
     from tfal.campaign.campaign import Campaign
     from tfal.campaign.space import Space
     from tfal.learner import ActiveLearner
 
 __version__ = "0.2.0"
-__all__ = ["ActiveLearner", "Campaign", "Space", "datasets", "defaults", "models", "samplers"]
+__all__ = ["ActiveLearner", "Campaign", "Space", "datasets", "defaults", "models", "reproduce", "samplers"]
 _CLASSES = {"ActiveLearner": "learner", "Campaign": "campaign.campaign", "Space": "campaign.space"}
 
 

@@ -14,6 +14,8 @@ import numpy as np
 
 import tfal
 from tfal import ActiveLearner, simulation
+from tfal._internal import own_sampler
+from tfal._internal.rules import Sampler
 from tfal._internal.sampler_table import SAMPLERS
 from tfal.datasets import airline, housing, tables, toy
 from tfal.datasets.split import Array, Split
@@ -66,12 +68,12 @@ class TableRows(PoolRows):
     def check(self) -> None:
         self.pool_size(len(self.whole().x_train))
 
-    def rows(self, seed: int) -> Rows:
+    def cut_from(self, whole: Sequence[Array], seed: int) -> Rows:
         """The labelled rows come from the front of the seed's permutation and the pool from its back.
 
         So neither depends on the other's size, and protocols that differ in their pool can share a network.
         """
-        (x, y, x_validation, y_validation), rng = self.whole(), np.random.default_rng(seed)
+        (x, y, x_validation, y_validation), rng = whole, np.random.default_rng(seed)
         order = rng.permutation(len(x))
         rows = np.r_[order[: self.labels], order[::-1][: self.pool_size(len(x))]]
         held_out = rng.permutation(len(x_validation))[: self.validation]
@@ -129,17 +131,23 @@ class Training(Values):
 
 @dataclass(frozen=True)
 class SamplerChoice(Values):
-    """A sampler's name and options, as the learner takes them."""
+    """A sampler's name and options. A user's own sampler travels to the worker in ``own``."""
 
     inline = True
     sampler: str
     sampler_options: Mapping[str, Any]
+    own: Sampler | None = None
 
     @classmethod
     def of(cls, name: str, **available: object) -> Self:
         """Keep only the options that this sampler has, so that the others do not change its units' keys."""
+        if own_sampler.is_own(name):
+            return cls(name, {}, own_sampler.OwnSampler.read(name))
         known = SAMPLERS[name].options if name in SAMPLERS else ()
         return cls(name, {option: value for option, value in available.items() if option in known})
+
+    def stored(self) -> dict[str, object]:
+        return {"sampler": self.sampler, "sampler_options": self.sampler_options}
 
     def in_units(self, target_scale: float) -> dict[str, Any]:
         """The learner's options, for a protocol that states λ in the target's squared unit."""
@@ -180,7 +188,8 @@ def initial_learner(
 ) -> ActiveLearner:
     """A learner that has been told the initial labels. ``trained`` says whether the model knows them too."""
     fit_options = asdict(fit) if fit else {}
-    learner = ActiveLearner(model, rows.x, choice.sampler, seed, fit_options, sampler_options=choice.sampler_options)
+    sampler = choice.own or choice.sampler
+    learner = ActiveLearner(model, rows.x, sampler, seed, fit_options, sampler_options=choice.sampler_options)
     learner.tell(np.arange(rows.labels), rows.y[: rows.labels], trained=trained)
     return learner
 

@@ -45,8 +45,8 @@ class Points(Problem):
         if self.hypotheses > 128:
             raise ValueError(f"all pairs of hypotheses are listed, so there may be 128, not {self.hypotheses}")
 
-    def rows(self, seed: int) -> Rows:
-        return Rows(np.r_[0, 0.75 * thresholds(self.hypotheses)[:-1]], np.empty(0), self.whole()[0], np.empty(0))
+    def cut_from(self, whole: Sequence[Array], seed: int) -> Rows:
+        return Rows(np.r_[0, 0.75 * thresholds(self.hypotheses)[:-1]], np.empty(0), whole[0], np.empty(0))
 
 
 class VersionSpace:

@@ -49,9 +49,9 @@ class ImageRows(PoolRows):
         distinct_picks = -(-self.picks // max(self.repeats, 1))
         replace(self, picks=distinct_picks).pool_size(len(self.whole().y_train) - self.validation - self.reference)
 
-    def rows(self, seed: int) -> ImageSets:
+    def cut_from(self, whole: Sequence[NDArray[Any]], seed: int) -> ImageSets:
         """The initial labels are spread evenly over the classes. The pool is repeated only after the split."""
-        x, y, x_test, y_test = self.whole()
+        x, y, x_test, y_test = whole
         rng, classes = np.random.default_rng(seed), images.CLASSES[self.name]
         held_out, reference, rest = np.split(rng.permutation(len(y)), np.cumsum([self.validation, self.reference]))
         first = np.concatenate([rest[y[rest] == c][: self.labels // classes] for c in range(classes)])
@@ -127,8 +127,10 @@ def image_rounds(
 def _sampler(choice: SamplerChoice, rows: ImageSets, seed: int) -> rules.Sampler:
     """The sampler, seeded by the count of labels, so that checkpoints do not change the run."""
     options = dict(choice.sampler_options)
-    if choice.sampler == MARGINAL_BATCHBALD:
-        rule: rules.Sampler = functools.partial(_marginal_batchbald, **options)
+    if choice.own:
+        rule = choice.own
+    elif choice.sampler == MARGINAL_BATCHBALD:
+        rule = functools.partial(_marginal_batchbald, **options)
     else:
         if Input.REFERENCE in SAMPLERS[choice.sampler].inputs:
             options |= {"reference": rows.x_reference, "validation": (rows.x_validation, rows.y_validation)}

@@ -35,8 +35,8 @@ class StateRows(PoolRows):
         if self.validation > (solved := len(self.whole()[0])):
             raise ValueError(f"validation is {self.validation}, but {solved} states are solved")
 
-    def rows(self, seed: int) -> Rows:
-        x, value, _ = (part[: self.validation] for part in self.whole())
+    def cut_from(self, whole: Sequence[Array], seed: int) -> Rows:
+        x, value, _ = (part[: self.validation] for part in whole)
         return Rows(satellite.sample(self.pool, sequence=self.sequence, seed=seed), np.empty(0), x, value, self.labels)
 
 
@@ -164,7 +164,7 @@ def learning_curve(
 ) -> Result:
     """Each round takes new candidates: ``candidates`` for each label, or one where the choice is random."""
     network, rng = model.build(seed, start), np.random.default_rng(seed)
-    sampler = gradient_norm if choice.sampler == "gradient_norm" else choice.sampler
+    sampler = gradient_norm if choice.sampler == "gradient_norm" else choice.own or choice.sampler
     learner = resumed_learner(network, rows, seed, start, sampler, choice.in_units(network.target_scale))
     source = Candidates(rows.x, start.rows[-1]["candidates"], start.rows[-1]["failed_solves"])
     trace = _Trace(learner, network, rows, source, fit)

@@ -162,9 +162,8 @@ def regularisation_claims(table: DataFrame, name: str) -> Iterator[Claim]:
     correlation = partial(by_seed, table, "correlation")
     growth = correlation(noise_variance=LAMBDAS[-1]) - correlation(noise_variance=LAMBDAS[0])
     yield above("The correlation grows with λ (largest λ less smallest)", growth)
-    yield below(
-        "The correlation falls over the rounds (last less first)", correlation(labels=1500) - correlation(labels=500)
-    )
+    change = correlation(labels=table["labels"].max()) - correlation(labels=table["labels"].min())
+    yield below("The correlation falls over the rounds (last less first)", change)
     found = table.groupby("seed")["max_sample_variance"].max()
     yield between("The largest sample variance, within a factor of 3", f"{largest:g}", found, largest / 3, largest * 3)
 

@@ -91,10 +91,10 @@ def show(table: DataFrame, random_apart: bool) -> Figure:
     return sheet
 
 
-def rmse(table: DataFrame, sampler: str, rounds: tuple[int, ...] = (10,), **arm: object) -> Series:
-    """Each seed's validation RMSE at the end of these rounds, averaged."""
+def rmse(table: DataFrame, sampler: str, rounds: tuple[int, ...] = (), **arm: object) -> Series:
+    """Each seed's validation RMSE at the end of these rounds, averaged; by default, of the last round."""
     ends = round_ends(table)
-    return by_seed(ends[ends["round"].isin(rounds)], "rmse", sampler=sampler, **arm)
+    return by_seed(ends[ends["round"].isin(rounds or [ends["round"].max()])], "rmse", sampler=sampler, **arm)
 
 
 def housing_claims(table: DataFrame, draws: str = "joint") -> Iterator[Claim]:

@@ -115,8 +115,8 @@ class SharedTable(Problem):
         if (pool := len(self.rows(0).y)) < self.labels:
             raise ValueError(f"the protocol needs {self.labels} labels, and the pool of {self.name} has {pool} rows")
 
-    def rows(self, seed: int) -> Rows:
-        x, y = self.whole()
+    def cut_from(self, whole: Sequence[NDArray[Any]], seed: int) -> Rows:
+        x, y = whole
         order = np.random.default_rng(seed).permutation(len(y))
         held_out, pool = np.split(order, [len(y) // 4 if self.validation else 0])
         held_out, pool = held_out[: self.validation], pool[: self.pool]
@@ -136,8 +136,8 @@ class GalsSplits(Problem):
         if (count := len(self.whole()[2])) < self.splits:
             raise ValueError(f"{self.name} has {count} published splits, so seeds must be at most {count}")
 
-    def rows(self, seed: int) -> Rows:
-        x, y, splits = self.whole()
+    def cut_from(self, whole: Sequence[NDArray[Any]], seed: int) -> Rows:
+        x, y, splits = whole
         test = splits[seed]
         return Rows(np.delete(x, test, axis=0), np.delete(y, test), x[test], y[test])
 
@@ -156,7 +156,7 @@ class Borehole(Problem):
         if self.pool < self.labels:
             raise ValueError(f"the protocol needs {self.labels} labels, and the pool has {self.pool} points")
 
-    def rows(self, seed: int) -> Rows:
+    def cut_from(self, whole: Sequence[NDArray[Any]], seed: int) -> Rows:
         from scipy.stats import qmc
 
         pool = qmc.Sobol(8, seed=seed).random_base2((self.pool - 1).bit_length())[: self.pool]

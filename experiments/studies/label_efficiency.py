@@ -19,7 +19,7 @@ from tfal.experiments.common.learners import (
 from tfal.experiments.report import label_efficiency as report
 from tfal.experiments.report.label_efficiency import HALVES
 from tfal.reproduce.items import Item
-from tfal.reproduce.protocol import Protocol, ours
+from tfal.reproduce.protocol import OWN, Protocol, ours
 from tfal.reproduce.units import Result, Rows, Unit
 
 DATASETS = HALVES["tuning"] + HALVES["held-out"]
@@ -80,7 +80,7 @@ class Benchmark(Common):
     model: str = ours("DropoutNet", "the network", choices=("DropoutNet", "BNN", "NCP"))
     n_draws: int = ours(100, "Monte Carlo draws S", least=2)
     noise_variance: float = ours(0.1, "λ of GPA and BAIT")
-    samplers: tuple[str, ...] = ours(SAMPLERS, "compared", choices=SAMPLERS)
+    samplers: tuple[str, ...] = ours(SAMPLERS, "compared", choices=(*SAMPLERS, OWN))
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from tfal._internal.files import bundled
 from tfal.cli import main
 from tfal.experiments.common.learners import TableRows
 from tfal.reproduce import claims, items, protocol, scheduling, worker
+from tfal.reproduce.forecast import Forecast
 from tfal.reproduce.pools import LocalPool
 from tfal.reproduce.store import Store
 from tfal.reproduce.units import Problem, Result, Unit, digest
@@ -54,14 +55,14 @@ def test_a_changed_value_changes_the_units_it_bears_on(field):
 
     same = described(run.units) == described(CATALOGUE["fig-6.9"].at("full", {}).units)
     assert same == (field.name in UNUSED_BY_THE_BNN)
-    assert run.stem.startswith("fig-6.9-changed-")
+    assert list(run.changes) == [field.name]
 
 
 def test_items_share_equal_work_and_nothing_else():
     assert len(keys("fig-6.10") - keys("fig-6.9")) == 5 + 15 * 4  # Five seeds share all but the fine-tuning.
     assert {name for name in keys("ablation-table-6.4") if name.startswith("network")} <= keys("fig-6.2")
     assert not keys("fig-6.9") & keys("fig-6.9", epochs="999")
-    assert CATALOGUE["fig-6.9"].at("full", {"epochs": "1000"}).stem == "fig-6.9"
+    assert not CATALOGUE["fig-6.9"].at("full", {"epochs": "1000"}).changes
 
 
 def test_other_data_under_the_same_name_has_another_key(monkeypatch):
@@ -107,6 +108,9 @@ def test_every_value_can_be_set_to_what_show_protocol_prints(name):
         (["fig-6.9", "--set=noise_variance=0"], "must be positive"),
         (["fig-6.9", "--set=learning_rate=nan"], "must be positive"),
         (["fig-6.9", "--set=samplers=gpa,gap"], "not 'gap'"),
+        (["fig-6.9", "--set=samplers=gpa,random,gpa"], "gpa twice"),
+        (["fig-6.9", "--set=samplers=random,absent.py:far"], "there is no file"),
+        (["balance-example", "--set=samplers=absent.py:far"], "not 'absent.py:far'"),
         (["fig-6.9", "--set=pool=100"], "2500 rows from a pool of 100"),
         (["fig-6.9", "--set=labels=14000"], "14448 training rows"),
         (["fig-6.9", "--seeds=2", "--set=seeds=3"], "twice"),
@@ -180,6 +184,25 @@ def test_a_run_goes_on_from_its_latest_checkpoint_alone(tmp_path):
     assert list(scheduling.missing(chain[-1:], store).values()) == chain
     store.put(chain[1], Result([]))
     assert list(scheduling.missing(chain[-1:], store).values()) == chain[2:]
+
+
+def test_the_time_left_comes_from_units_of_the_same_kind_and_counts_down():
+    """The first networks of a quick run take far longer than their guess, since they compile."""
+    networks = [unit(seed, cost=0.3) for seed in range(3)]
+    curves = [unit(seed, cost=8, after=networks[0]) for seed in range(9)]
+    forecast = Forecast()
+    for each in networks:
+        forecast.add(each, 4, elapsed=6)
+    assert forecast.words(curves, 6) == ""
+    for each in curves[:3]:
+        forecast.add(each, 16, elapsed=30)
+    assert [forecast.words(curves[3:], now) for now in (30, 40, 100)] == ["about 48 s left", "about 38 s left", ""]
+    assert forecast.words([*curves[3:], dataclasses.replace(curves[0], work="other")], 30) == "at least 48 s left"
+
+
+def test_every_data_set_can_be_cut_on_a_worker_without_files():
+    kinds = {type(unit.data) for item in CATALOGUE.values() for unit in item.plan(item.protocol, 0)}
+    assert all(kind.rows is Problem.rows for kind in kinds)
 
 
 def test_a_derived_protocol_keeps_the_meaning_and_limits_of_a_field_that_it_states_again():

@@ -11,7 +11,6 @@ import subprocess
 import sys
 import threading
 import time
-import warnings
 from concurrent.futures import CancelledError
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +19,6 @@ import pandas as pd
 import psutil
 import pytest
 
-import tfal
 from tfal._internal.files import bundled
 from tfal.cli import main
 from tfal.experiments.parts.balance_example import Thresholds
@@ -65,10 +63,12 @@ def test_a_run_writes_its_numbers_origin_and_figures_without_noise(local):
     assert table[table["labels"] == 500].groupby(["seed", "epoch"])["rmse"].nunique().eq(1).all()
     assert table[table["epoch"] == 240]["rmse"].nunique() == 8
     manifest = json.loads(next(out.glob("*.json")).read_text())
-    assert (manifest["seeds"], manifest["changes"]["epochs"], manifest["version"]) == ([0, 1], 60, 1)
-    assert {"commit", "versions", "processor", "onednn", "device"} <= set(manifest["environments"][0])
+    assert (manifest["seeds"], manifest["changes"]["epochs"], manifest["version"]) == ([0, 1], 60, 2)
+    assert {"commit", "source", "versions", "processor", "onednn", "device"} <= set(manifest["environments"][0])
     assert all(word in process.stdout for word in ("published", "stored", "yours", "gets no verdict"))
-    said = [line for line in process.stderr.splitlines() if line and not line.rstrip().endswith(" left")]
+    assert re.search(r"\d ± \S+ +- +GPA reaches a validation RMSE", process.stdout), "the last of three rounds counts"
+    assert b"/Type3" not in next(out.glob("*.pdf")).read_bytes()
+    said = [line for line in process.stderr.splitlines() if line and " spent" not in line]
     assert [line.split()[0] for line in said] == ["Starting", "Device:"]
 
 
@@ -108,20 +108,23 @@ def test_ctrl_c_while_the_workers_start_ends_them_without_a_traceback(delay, tmp
     assert not any(map(alive, started))
 
 
-def test_more_seeds_keep_their_verdicts_and_another_versions_units_bring_a_warning(tmp_path, capsys, monkeypatch):
+def test_other_source_stops_the_command_before_any_work_unless_its_units_are_reused(tmp_path, capsys, monkeypatch):
     example = replace(items.catalogue()["balance-example"], protocol=Thresholds(hypotheses=(8,)))
     monkeypatch.setitem(items.catalogue(), "balance-example", example)
-    arguments = ["reproduce", "balance-example", "--scale=full", "--seeds=2", "--jobs=1", f"--out={tmp_path}"]
-    assert main(arguments) == 0
-    assert main(arguments) == 0
-    said = capsys.readouterr()
-    assert re.search(r"reproduced .* reproduced +BALD needs", said.out)
-    assert "gets no verdict" not in said.out
-    assert "another version" not in said.err
-    monkeypatch.setitem(environment.describe()["versions"], "tfal", "9.9")
-    with warnings.catch_warnings(action="default"):
-        assert main([*arguments, "--set=sigma=0.125"]) == 0
-    assert f"another version (6 by tfal {tfal.__version__}" in capsys.readouterr().err
+    arguments = ["reproduce", "balance-example", "--scale=full", "--jobs=1", f"--out={tmp_path}"]
+    assert main([*arguments, "--seeds=2"]) == 0
+    assert main([*arguments, "--seeds=2"]) == 0
+    said = capsys.readouterr().out
+    assert re.search(r"reproduced .* reproduced +BALD needs", said)
+    assert "gets no verdict" not in said
+
+    edited = environment.source() | {"tfal/samplers": "edited"}
+    monkeypatch.setattr(environment, "source", lambda: edited)
+    before = finished(tmp_path)
+    assert main([*arguments, "--seeds=3"]) == 2
+    assert re.fullmatch(r"tfal: error: .*\(it differs in tfal/samplers\).*--out.*--reuse.*\n", capsys.readouterr().err)
+    assert finished(tmp_path) == before
+    assert main([*arguments, "--seeds=2", "--reuse"]) == 0
 
 
 def test_redrawing_prints_the_comparison(tmp_path, capsys):

@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from tfal._internal.rules import Sampler
     from tfal.samplers import Selection
 
-FORM = "FILE.py:FUNCTION"
-
 
 def is_own(name: str) -> bool:
     """Whether the name points to a file. That includes a bare ``FILE.py``, for which ``load`` names the remedy."""

@@ -1,9 +1,12 @@
 """What a stored result records about the code and the machine that made it."""
 
 import functools
+import hashlib
+import importlib.util
 import os
 import platform
 import subprocess
+from collections import defaultdict
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -11,8 +14,11 @@ from typing import Any
 import psutil
 
 import tfal
+from tfal._internal.files import bundled
 
 _PACKAGES = ("tensorflow", "tf-keras", "tensorflow-probability", "numpy", "scipy", "scikit-learn")
+_PRESENTATION = {"cli", "plots", "sheet", "report"}
+"""Modules and folders that only show results, so an edit to them outdates no unit."""
 
 
 def _commit() -> str | None:
@@ -36,10 +42,32 @@ def processor() -> str:
     return next(names, platform.processor() or platform.machine())
 
 
+def source() -> dict[str, str | None]:
+    """What computes a unit: a hash for each part of tfal's code as it is on disk, and the libraries' versions."""
+    package, experiments = Path(tfal.__file__).parent, bundled("experiments")
+    files = {path.relative_to(package): path for path in package.rglob("*.py")}
+    files |= {"experiments" / path.relative_to(experiments): path for path in experiments.rglob("*.py")}
+    hashes: dict[str, Any] = defaultdict(hashlib.sha256)
+    for name in sorted(files, key=Path.as_posix):
+        if _computes(name.with_suffix("").parts):
+            hashes[f"tfal/{name.parts[0]}"].update(files[name].read_bytes().replace(b"\r\n", b"\n"))
+    versions = {name: metadata.version(name) for name in _PACKAGES}
+    numba = metadata.version("numba") if importlib.util.find_spec("numba") else None
+    return {part: each.hexdigest()[:12] for part, each in hashes.items()} | versions | {"numba": numba}
+
+
+def _computes(module: tuple[str, ...]) -> bool:
+    """Whether the module with these parts to its name can bear on a result. An editor's stray file is no module."""
+    if module[0] == "reproduce":
+        return module[1] in ("units", "worker")
+    return all(map(str.isidentifier, module)) and _PRESENTATION.isdisjoint(module)
+
+
 @functools.cache
 def describe() -> dict[str, Any]:
     return {
         "commit": _commit(),
+        "source": source(),
         "versions": {"tfal": tfal.__version__, "python": platform.python_version()}
         | {name: metadata.version(name) for name in _PACKAGES},
         "system": f"{platform.system()} {platform.machine()}",
@@ -48,9 +76,3 @@ def describe() -> dict[str, Any]:
         "memory_gib": round(psutil.virtual_memory().total / 2**30),
         "onednn": os.environ.get("TF_ENABLE_ONEDNN_OPTS"),
     }
-
-
-def version_of(described: dict[str, Any]) -> str:
-    """The versions of tfal and TensorFlow in what ``describe`` gave, with the commit if tfal ran from a checkout."""
-    versions, commit = described["versions"], described["commit"]
-    return f"tfal {versions['tfal']}{f' at {commit[:7]}' if commit else ''} with TensorFlow {versions['tensorflow']}"

@@ -13,7 +13,7 @@ from tfal._internal.files import bundled
 from tfal.reproduce import protocol as protocols
 from tfal.reproduce import text
 from tfal.reproduce.claims import Claim
-from tfal.reproduce.units import Unit, digest
+from tfal.reproduce.units import Unit
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -79,10 +79,6 @@ class PlannedRun:
     protocol: protocols.Protocol
     changes: Mapping[str, object]
 
-    @property
-    def stem(self) -> str:
-        return self.item.name + (f"-changed-{digest(self.changes)[:8]}" if self.changes else "")
-
     @functools.cached_property
     def units(self) -> list[Unit]:
         return [unit for seed in range(self.protocol.seeds) for unit in self.item.plan(self.protocol, seed)]
@@ -111,3 +107,15 @@ def select(names: Sequence[str]) -> list[Item]:
             raise ValueError(f"there is no item {name!r} (tfal reproduce --list shows them){near}")
         chosen |= found
     return list(chosen.values())
+
+
+def plan(names: Sequence[str], scale: str, settings: Mapping[str, str]) -> list[PlannedRun]:
+    """The selected items at a scale. Each setting applies to those whose protocol has that value."""
+    if scale not in SCALES:
+        raise ValueError(f"scale takes {', '.join(SCALES)}, not {scale!r}")
+    chosen = select(names)
+    known = {name for item in chosen for name in protocols.values(item.protocol)}
+    if unknown := [name for name in settings if name not in known]:
+        near = text.did_you_mean(unknown[0], known)
+        raise ValueError(f"the protocol has no value {unknown[0]!r} (--show-protocol lists them){near}")
+    return [item.at(scale, settings) for item in chosen]

@@ -5,10 +5,14 @@ One protocol derives from another as its subclass. A field that it states again 
 
 import dataclasses
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+from tfal._internal import own_sampler
+
 T = TypeVar("T")
+OWN = "FILE.py:FUNCTION"
+"""Among a field's choices, this admits a user's own sampler."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -61,7 +65,7 @@ def values(protocol: Protocol) -> dict[str, Any]:
 
 def text(value: object) -> str:
     """A value as ``--set`` takes it."""
-    return ",".join(map(text, value)) if isinstance(value, tuple | list) else str(value)
+    return ",".join(map(text, value)) if isinstance(value, Iterable) and not isinstance(value, str) else str(value)
 
 
 def changed(protocol: Protocol, settings: Mapping[str, str]) -> Protocol:
@@ -83,9 +87,12 @@ def describe(protocol: Protocol) -> list[tuple[str, str, str, str]]:
 
 def _parse(protocol: Protocol, name: str, given: str) -> Any:
     default, limits = getattr(type(protocol), name), about(protocol, name)
-    if isinstance(default, tuple):
-        return tuple(_parse_one(name, limits, type(default[0]), part) for part in given.strip("[]() ,").split(","))
-    return _parse_one(name, limits, type(default), given)
+    if not isinstance(default, tuple):
+        return _parse_one(name, limits, type(default), given)
+    parts = tuple(_parse_one(name, limits, type(default[0]), part) for part in given.strip("[]() ,").split(","))
+    if twice := [part for part in parts if isinstance(part, str) and parts.count(part) > 1]:
+        raise ValueError(f"{name} has {twice[0]} twice, and its runs would count double")
+    return parts
 
 
 def _parse_one(name: str, limits: About, kind: type, given: str) -> object:
@@ -94,7 +101,9 @@ def _parse_one(name: str, limits: About, kind: type, given: str) -> object:
         value = kind(given.strip(" \"'"))
     except ValueError:
         raise ValueError(f"{name} takes {'a whole number' if kind is int else 'a number'}, not {given!r}") from None
-    if choices and value not in choices:
+    if OWN in choices and own_sampler.is_own(value):
+        own_sampler.load(value)  # A mistake in the file stops the command before any work.
+    elif choices and value not in choices:
         raise ValueError(f"{name} takes {', '.join(map(str, choices))}, not {given!r}")
     if kind is not str and not (math.isfinite(value) and (value > 0 if least is None else value >= least)):
         raise ValueError(f"{name} must be {'positive' if least is None else f'at least {least}'}, not {given}")

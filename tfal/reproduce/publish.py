@@ -21,7 +21,8 @@ def publish(folders: list[Path]) -> None:
     times = pd.read_csv(path, index_col=[0, 1])["cpu_seconds"].to_dict() if path.exists() else {}
     for item in catalogue().values():
         records = [record for folder in (results, *folders) if (record := RunRecord.read(item, folder))]
-        times |= {(item.name, record.manifest["scale"]): record.manifest["cpu_seconds"] for record in records}
+        timed = [record.manifest for record in records if record.manifest["cpu_seconds"] is not None]
+        times |= {(item.name, manifest["scale"]): manifest["cpu_seconds"] for manifest in timed}
         if judged := [record for record in reversed(records) if record.has_verdicts]:
             max(judged, key=lambda record: SCALES.index(record.manifest["scale"])).write(results, item.name)
     (results / ".lock").unlink(missing_ok=True)

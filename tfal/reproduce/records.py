@@ -1,21 +1,27 @@
 """An item's output: ``ITEM.csv`` with its tidy numbers, ``ITEM.json`` with their origin, and what they show."""
 
+import functools
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from filelock import FileLock
 
 from tfal import plots
+from tfal._internal import own_sampler
 from tfal._internal.files import atomic, bundled
-from tfal.reproduce import protocol
+from tfal.reproduce import protocol, text
 from tfal.reproduce.items import Item, PlannedRun
 from tfal.reproduce.scheduling import distinct
 from tfal.reproduce.store import Store
+from tfal.reproduce.units import digest
 
-FORMAT, VERSION = "tfal-run", 1
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FORMAT, VERSION = "tfal-run", 2
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,10 @@ class RunRecord:
         results = {name: result for name, unit in units.items() if (result := store.get(unit))}
         if any(unit.key not in results for unit in run.units):
             raise OSError(f"finished units have disappeared from {store.folder}: repeat the command")
+        timed_on = {results[unit.key].environment["device"] for unit in run.units if unit.alone}
+        if len(timed_on) > 1:
+            devices = " and ".join(sorted(timed_on))
+            raise ValueError(f"{run.item.name} would compare timings from {devices}: make it anew in another folder")
         rows = [
             {**unit.columns, "seed": unit.seed, **row}
             for unit in run.units
@@ -39,6 +49,7 @@ class RunRecord:
             if not unit.parts or row["part"] in unit.parts
         ]
         environments = {json.dumps(result.environment): result.environment for result in results.values()}
+        seconds = round(sum(result.seconds for result in results.values()), 1)
         manifest = {
             "format": FORMAT,
             "version": VERSION,
@@ -48,7 +59,7 @@ class RunRecord:
             "protocol": protocol.values(run.protocol),
             "seeds": sorted({unit.seed for unit in run.units}),
             "data": {unit.data.name: unit.data.fingerprint() for unit in run.units},
-            "cpu_seconds": round(sum(result.seconds for result in results.values()), 1),
+            "cpu_seconds": seconds if len(results) == len(units) else None,  # Deleted checkpoints leave it unknown.
             "environments": list(environments.values()),
         }
         return cls(run.item, pd.DataFrame(rows), manifest)
@@ -65,29 +76,82 @@ class RunRecord:
         return cls(item, pd.read_csv(path.with_suffix(".csv")), manifest)
 
     @property
+    def stem(self) -> str:
+        """The name of its files. A changed protocol has its own."""
+        changes = self.manifest["changes"]
+        return self.item.name + (f"-changed-{digest(changes)[:8]}" if changes else "")
+
+    @property
     def has_verdicts(self) -> bool:
-        """A reduced or changed protocol says nothing of the source's claims. Another number of seeds is no change."""
-        return self.manifest["scale"] != "quick" and set(self.manifest["changes"]) <= {"seeds"}
+        """A reduced or changed protocol says nothing of the source's claims.
+
+        Another number of seeds is no change, unless it is one, which leaves no spread to judge by.
+        """
+        changes = self.manifest["changes"]
+        return self.manifest["scale"] != "quick" and set(changes) <= {"seeds"} and changes.get("seeds") != 1
+
+    @property
+    def claims(self) -> pd.DataFrame:
+        """One row a claim, with our mean and standard deviation over the seeds. The verdict may be empty."""
+        own = list(filter(own_sampler.is_own, self.manifest["protocol"].get("samplers", ())))
+        rows = []
+        for claim in self.item.claims(self.table):
+            published = "none" if any(name in claim.text for name in own) else claim.published
+            verdict = claim.verdict if self.has_verdicts or not claim.values else ""
+            rows.append([claim.text, published, claim.mean, claim.spread, claim.tolerance, verdict])
+        return pd.DataFrame(rows, columns=["claim", "published", "ours", "spread", "tolerance", "verdict"])
+
+    @functools.cached_property
+    def figure(self) -> "Figure | str":
+        """The Matplotlib figure with its title and note. For an item that is a table, it is Markdown text."""
+        return self._show()
+
+    def _show(self) -> "Figure | str":
+        shown = self.item.show(self.table)
+        if isinstance(shown, str):
+            return f"# {self.item.title}\n\n{shown}\n\n{self.note()}\n"
+        plots.caption(shown, self.item.title, self.note())
+        return shown
 
     def write(self, folder: Path, stem: str) -> list[Path]:
         """Write the files under a lock, so that two commands cannot leave a mixed set."""
+        folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".lock"):
             with atomic(folder / f"{stem}.csv") as draft:
                 self.table.to_csv(draft, index=False, float_format="%.7g", lineterminator="\n")
             with atomic(folder / f"{stem}.json") as draft:
                 draft.write_text(json.dumps(self.manifest, indent=1) + "\n")
-            return [folder / f"{stem}.csv", *self._show(folder, stem)]
+            shown = self._show()  # Not the cached one, or a command that makes all items would keep every figure.
+            if isinstance(shown, str):
+                with atomic(folder / f"{stem}.md") as draft:
+                    draft.write_text(shown, encoding="utf-8")
+                return [folder / f"{stem}.csv", folder / f"{stem}.md"]
+            pictures = [folder / f"{stem}.png", folder / f"{stem}.pdf"]
+            for path in pictures:
+                plots.save(shown, path)
+            return [folder / f"{stem}.csv", *pictures]
 
-    def _show(self, folder: Path, stem: str) -> list[Path]:
-        title, shown = self.item.title, self.item.show(self.table)
-        if isinstance(shown, str):
-            with atomic(folder / f"{stem}.md") as draft:
-                draft.write_text(f"# {title}\n\n{shown}\n\n{self.note()}\n", encoding="utf-8")
-            return [folder / f"{stem}.md"]
-        paths = [folder / f"{stem}.png", folder / f"{stem}.pdf"]
-        for path in paths:
-            plots.save(shown, path, title=title, note=self.note())
-        return paths
+    def comparison(self, stored: "RunRecord | None") -> str:
+        """The published numbers beside the stored ones and, unless these are the stored ones, beside this run's."""
+
+        def cells(record: RunRecord) -> dict[str, list[str]]:
+            return {c.claim: [text.with_spread(c.ours, c.spread), c.verdict] for c in record.claims.itertuples()}
+
+        earlier, yours = cells(stored) if stored else {}, {} if self is stored else cells(self)
+        rows = [["published", "stored", "stored verdict", *(["yours", "your verdict"] if yours else []), "claim"]]
+        for row in self.claims.itertuples():
+            both = [*earlier.get(row.claim, ["", ""]), *yours.get(row.claim, [])]
+            rows.append([row.published, *(cell or "-" for cell in both), row.claim])
+        devices = ", ".join(sorted({each["device"] for each in self.manifest["environments"]}))
+        lines = [f"{self.item.name} at {self.manifest['scale']} scale, computed on {devices}"]
+        if len(rows) > 1:
+            lines.append(text.aligned(rows))
+            if not self.has_verdicts:
+                lines.append("A quick or changed run, or one with a single seed, gets no verdict.")
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return self.comparison(RunRecord.read(self.item))
 
     def note(self) -> str:
         """The text below the figure or table: a reduced scale, the user's changes, and the item's own note."""

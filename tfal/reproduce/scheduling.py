@@ -1,12 +1,14 @@
 """Runs the units that are not stored yet, each once, and stores each as it finishes."""
 
 import sys
+import time
 from collections.abc import Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import takewhile
 
 from tqdm import tqdm
 
+from tfal.reproduce.forecast import Forecast
 from tfal.reproduce.pools import Pool, PoolLostError
 from tfal.reproduce.store import Store
 from tfal.reproduce.units import Result, Unit
@@ -35,18 +37,16 @@ def run(waiting: dict[str, Unit], store: Store, pool: Pool) -> dict[str, str]:
     queue = sorted(waiting, key=lambda name: (waiting[name].alone, name not in needed, -waiting[name].cost))
     running: dict[Future[Result], str] = {}
     unfinished, failures = set(waiting), dict[str, str]()
-    layout = "{percentage:3.0f}%|{bar:30}| {desc}, {elapsed} spent, {remaining} left"
+    layout = "|{bar:30}| {n}/{total} units, {elapsed} spent{postfix}"
     interval = 0.1 if sys.stderr.isatty() else 10
-    total = sum(unit.cost for unit in waiting.values())
-    # The margin keeps rounding from taking the sum of the costs past the total, which tqdm would warn of.
-    with tqdm(total=total * (1 + 1e-9), bar_format=layout, smoothing=0, mininterval=interval, miniters=0) as bar:
+    forecast, began = Forecast(), time.monotonic()
+    with tqdm(total=len(waiting), bar_format=layout, mininterval=interval, miniters=0) as bar:
 
         def finish(name: str, failure: str | None) -> None:
             unfinished.remove(name)
             if failure:
                 failures[name] = failure
                 bar.write(f"Failed: {waiting[name]}: {failure}", file=sys.stderr)
-            bar.update(waiting[name].cost)
 
         while unfinished:
             for name in [name for name in queue if parents[name] not in unfinished]:
@@ -67,9 +67,11 @@ def run(waiting: dict[str, Unit], store: Store, pool: Pool) -> dict[str, str]:
                     raise error
                 if error is None:
                     store.put(waiting[name], future.result())
+                    forecast.add(waiting[name], future.result().seconds, time.monotonic() - began)
                 finish(name, None if error is None else f"{type(error).__name__}: {error}".strip())
-            bar.set_description_str(f"{len(waiting) - len(unfinished)}/{len(waiting)} units", refresh=False)
-            bar.update(0)  # This keeps the clock running while no unit finishes.
+            left = forecast.words((waiting[name] for name in unfinished), time.monotonic() - began)
+            bar.set_postfix_str(left, refresh=False)
+            bar.update(len(waiting) - len(unfinished) - bar.n)  # Adding none keeps the clock running.
     return failures
 
 

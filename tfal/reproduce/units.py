@@ -1,6 +1,5 @@
 """A unit is one piece of work for one seed: a function with its arguments, and the rows that it works on."""
 
-import copy
 import functools
 import hashlib
 import json
@@ -11,6 +10,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from tfal._internal import own_sampler
 
 Row = dict[str, Any]
 """One row of an item's tidy table."""
@@ -47,7 +48,7 @@ class Rows:
 
 @dataclass(frozen=True)
 class Problem(Values):
-    """Says which rows of a data set a unit gets. They come from ``whole`` alone, so a worker needs no files."""
+    """Says which rows of a data set a unit gets."""
 
     name: str
 
@@ -69,18 +70,16 @@ class Problem(Values):
         """Raise ``MissingData``, or ValueError if the data set has too few rows."""
         raise NotImplementedError
 
-    def rows(self, seed: int) -> Rows:
+    def cut_from(self, whole: Sequence[NDArray[Any]], seed: int) -> Rows:
+        """The seed's rows, from what ``whole`` returns. A cluster's worker is sent that, and has no files."""
         raise NotImplementedError
+
+    def rows(self, seed: int) -> Rows:
+        return self.cut_from(self.whole(), seed)
 
     def files(self) -> dict[str, Path]:
         """Downloads that the unit itself opens, by their names in the cache. A cluster's workers are sent a copy."""
         return {}
-
-    def cut_from(self, whole: Sequence[NDArray[Any]], seed: int) -> Rows:
-        """``rows``, on a machine that has no files but was sent what ``whole`` returns."""
-        problem = copy.copy(self)  # The copy's own attribute hides the method.
-        vars(problem)["whole"] = lambda: whole
-        return problem.rows(seed)
 
     def fingerprint(self) -> str:
         """Tells two copies of a data set apart, such as the publisher's files and a sample of them."""
@@ -110,7 +109,7 @@ class Unit:
         work: the name under which results are stored. It stays the same when the function is renamed or moved.
         function: a function of a script, with its keyword arguments.
         columns: added to the result's rows in the item's table.
-        cost: a rough guess in seconds, for the progress bar and the order of work.
+        cost: a rough guess in seconds. It orders the work, and weighs units of one kind in the time left.
         alone: the unit takes timings, so no other unit runs beside it.
         parts: if any are named, the item takes only the rows whose ``part`` is among them.
     """
@@ -152,6 +151,11 @@ class Unit:
     @functools.cached_property
     def key(self) -> str:
         return f"{self.work}-{digest(self.identity)[:24]}"
+
+    @functools.cached_property
+    def is_own(self) -> bool:
+        """Whether a user's own sampler has a part in the result."""
+        return own_sampler.is_own(self.values.get("sampler", "")) or bool(self.after and self.after.is_own)
 
     def __str__(self) -> str:
         return ", ".join([self.work, *(f"{k} {v}" for k, v in self.columns.items()), f"seed {self.seed}"])

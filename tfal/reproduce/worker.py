@@ -75,6 +75,7 @@ def seat() -> int:
 
 
 def _prepare(device: str, own_card: bool) -> Devices:
+    processor = environment.describe()["processor"]  # This also notes the source, just before it is imported.
     from tfal._internal.tensorflow import tf
 
     cards = [] if device == "cpu" else tf.config.list_physical_devices("GPU")
@@ -92,7 +93,7 @@ def _prepare(device: str, own_card: bool) -> Devices:
     elif device == "gpu":
         raise ValueError("--device gpu: TensorFlow finds no GPU. Install tfal[gpu] and an NVIDIA driver, or use cpu")
     name = tf.config.experimental.get_device_details(cards[0]).get("device_name", "GPU") if cards else None
-    return Devices(f"GPU ({name})" if cards else f"CPU ({environment.describe()['processor']})", len(cards))
+    return Devices(f"GPU ({name})" if cards else f"CPU ({processor})", len(cards))
 
 
 def execute(device: str, function: Callable[..., Result], rows: Rows, seed: int, start: Result | None) -> Result:

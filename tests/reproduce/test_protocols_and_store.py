@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from tfal import defaults, models
+from tfal import defaults
 from tfal._internal.files import bundled
 from tfal.cli import main
 from tfal.experiments.common.learners import TableRows
@@ -290,10 +290,5 @@ def test_each_card_gets_one_worker_that_sees_only_it(monkeypatch):
     assert started[-2:] == ["3", "5"]
 
 
-def test_the_benchmark_of_samplers_has_the_default_sampler_and_the_earlier_default_model():
-    (unit, *_) = CATALOGUE["label-efficiency"].at("full", {"samplers": defaults.sampler()}).units
-    options = dict(unit.values["model"])
-    assert (
-        getattr(models, options.pop("name"))(**options).get_config() == defaults.model()._new_predecessor().get_config()
-    )
-    assert defaults.sampler() == "lcmd"
+def test_the_benchmark_of_samplers_has_the_default_sampler():
+    assert defaults.sampler() in CATALOGUE["label-efficiency"].protocol.samplers

@@ -221,7 +221,7 @@ def test_an_ensembles_members_get_the_columns_by_name(estimator):
     "categorical_features" not in RandomForestRegressor().get_params(), reason="needs scikit-learn 1.10"
 )
 @pytest.mark.parametrize("features", ["from_dtype", ["solvent"], [1]])
-@pytest.mark.parametrize(("kind", "y"), [(RandomForestRegressor, Y), (RandomForestClassifier, CLASSES)])
+@pytest.mark.parametrize(("kind", "y"), [(RandomForestRegressor, Y), (RandomForestClassifier, Y > 0)])
 def test_a_forest_with_categorical_features(kind, y, features):
     frame = FRAME.astype({"solvent": "category"}) if features == "from_dtype" else FRAME
     learner = told(kind(5, categorical_features=features), frame, y)

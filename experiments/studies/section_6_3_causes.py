@@ -161,7 +161,7 @@ ITEMS = [
         "ablation",
         "Tables 6.2 and 6.3 without retraining, and with a fixed divisor of the KL term",
         Retraining(),
-        {"seeds": 1, "epochs": 100},
+        {"seeds": 1, "epochs": 100, "bayesian": ("output",)},
         plan_retraining,
         report.show_retraining,
         report.retraining_claims,

@@ -24,3 +24,23 @@ def test_an_items_units_are_those_of_the_release(run):
         [[u.work, u.values, u.seed, dict(u.columns), u.parts, u.alone] for u in last.lineage()] for last in units
     ]
     assert digest([digest(chain) for chain in described])[:16] == RELEASED["digests"][run]
+
+
+@pytest.mark.parametrize(
+    ("ablation", "figures"),
+    [
+        ("ablation-airline-training", ["fig-6.8"]),
+        ("ablation-housing-rate", ["fig-6.9"]),
+        ("ablation-retraining", ["table-6.2", "table-6.3", "ablation-table-6.2", "ablation-table-6.3"]),
+    ],
+)
+def test_an_ablations_control_is_the_work_of_its_figure_and_its_other_arms_are_not(ablation, figures):
+    def work(unit):
+        return digest([[each.work, each.values] for each in unit.lineage()])
+
+    original = {work(unit) for name in figures for unit in items.catalogue()[name].at("full", {}).units}
+    units = items.catalogue()[ablation].at("full", {}).units
+    assert {(unit.columns["arm"] == "control", work(unit) in original) for unit in units} == {
+        (True, True),
+        (False, False),
+    }

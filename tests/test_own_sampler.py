@@ -4,11 +4,13 @@ import pickle
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tfal import plots
 from tfal._internal import own_sampler
 from tfal._internal.sampler_table import SAMPLERS
+from tfal.experiments.report import section_6_4
 
 HEAD = "from tfal.samplers import Selection\ndef pick(model, x, x_labelled, n, seed):\n    "
 X = np.arange(5.0)[:, None]
@@ -59,3 +61,9 @@ def test_names_titles_and_colours():
     assert own_sampler.split(own[0]) == (r"C:\my work\mine.py", "far")
     assert list(map(plots.name, own)) == ["far (mine.py)", "near (mine.py)"]
     assert len({plots.colour(name) for name in [*own, *own, *SAMPLERS]}) == 2 + len(SAMPLERS)
+
+
+def test_an_own_samplers_variants_share_no_colour_with_gpas():
+    table = pd.DataFrame([(s, m) for s in ("gpa", "mine.py:far") for m in ("BNN", "NCP", "DET")])
+    table = table.set_axis(["sampler", "model"], axis=1).assign(fine_tune_epochs=0, draws="joint")
+    assert len({colour for _, colour, _ in section_6_4.series(table)}) == 6

@@ -55,6 +55,15 @@ def colour(sampler: str) -> str:
     return _style(sampler)[1]
 
 
+def shades(sampler: str) -> list[str]:
+    """A sampler's colour, then a lighter and a darker one, for variants that share a panel with other samplers'."""
+    from matplotlib.colors import to_hex, to_rgb
+
+    red, green, blue = to_rgb(colour(sampler))
+    lighter, darker = ((1 + red) / 2, (1 + green) / 2, (1 + blue) / 2), (red / 2, green / 2, blue / 2)
+    return [colour(sampler), to_hex(lighter), to_hex(darker)]
+
+
 def figure(
     rows: int = 1, columns: int = 1, *, panel: tuple[float, float] = (7.0, 4.4), **shared: Any
 ) -> tuple[Figure, list[Axes]]:

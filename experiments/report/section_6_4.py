@@ -35,6 +35,8 @@ def series(table: DataFrame) -> Iterator[tuple[str, str, DataFrame]]:
     for sampler, rows in table.groupby("sampler", sort=False):
         varied = [name for name in formats if rows[name].nunique() > 1]
         colours = itertools.cycle(MODEL_COLOURS if "model" in varied else (plots.colour(sampler), *VARIANT_COLOURS))
+        if sampler not in ("random", "gpa"):  # A user has added it, and GPA's variants have taken those colours.
+            colours = itertools.cycle(plots.shades(sampler))
         for (_, *values), variant in rows.groupby(["sampler", *varied], sort=False):
             details = (formats[name].format(value) for name, value in zip(varied, values, strict=True))
             yield ", ".join([plots.name(sampler), *details]), next(colours), variant

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-import tfal
 from tfal.datasets import tables
 from tfal.experiments.report import searches as report
 from tfal.experiments.studies.default_models import SharedTable
@@ -50,10 +49,12 @@ def order_of_runs(rows: Rows, seed: int, sampler: str, maximize: bool, batch: in
     import pandas as pd
 
     from tfal.campaign.replay import replay
-    from tfal.campaign.selection import SEEKER_DRAWS
 
-    model, options = tfal.defaults.model(seed=seed), {"maximize": maximize, "n_draws": SEEKER_DRAWS}
-    return replay(model, pd.DataFrame(rows.x), rows.y, sampler, options, [batch] * rounds, seed)
+    inputs = pd.DataFrame(rows.x)
+    numbers = list(inputs.select_dtypes("number"))
+    kinds = {"categorical": [name for name in inputs if name not in numbers], "task": "regression"}
+    goal = {"maximize" if maximize else "minimize": "result"}
+    return replay(inputs.assign(result=rows.y), ["result"], [batch] * rounds, seed, sampler=sampler, **kinds, **goal)
 
 
 def progress(y: NDArray[Any], found: NDArray[Any], maximize: bool) -> Row:

@@ -11,7 +11,8 @@ from bs4 import BeautifulSoup
 import tfal as library
 from tfal._internal.files import bundled
 from tfal.campaign.goals import Goals
-from tfal.campaign.report.page import _accuracy, whether_labels_pay
+from tfal.campaign.report.claims import whether_labels_pay
+from tfal.campaign.report.page import _accuracy
 from tfal.campaign.validation import Validation
 from tfal.datasets import tables
 
@@ -49,8 +50,8 @@ def test_the_walk_through_finds_the_best_conditions(tfal, tmp_path, monkeypatch)
     assert runs["yield"][:12].max() < runs["yield"].max() > 85
     assert runs["upper_yield"].max() == 100
     report = BeautifulSoup(Path("report.html").read_text(encoding="utf-8"), "html.parser")
-    assert len(report("h2")) == len(report("img")) == 5
-    assert all(image["src"].startswith("data:image/png") for image in report("img"))
+    assert len(report("img")) == 5
+    assert all(image["src"].startswith("data:image/svg+xml") for image in report("img"))
     model = library.ActiveLearner.load("model.tfal").model
     assert np.abs(model.predict(runs) - runs["yield"]).mean() < 5
 
@@ -105,10 +106,10 @@ def test_users_text_stays_text_in_a_report_and_classes_keep_their_names(tfal, co
 
 def test_a_saved_model_predicts_in_a_fresh_process_as_the_command_did(tfal, python, tmp_path):
     files = ("--predictions", tmp_path / "all.csv", "--save-model", tmp_path / "m.tfal")
-    tfal("suggest", EXAMPLE, *TARGET, "--bounds", "mole_fraction=:0.9", "--sampler", "gpa", *files)
+    tfal("suggest", EXAMPLE, *TARGET, "--bounds", "mole_fraction=:0.94", "--sampler", "gpa", *files)
     again = pd.read_csv(io.StringIO(python("-m", "tfal", "predict", tmp_path / "m.tfal", EXAMPLE).stdout))
     pd.testing.assert_frame_equal(again, pd.read_csv(tmp_path / "all.csv"), rtol=1e-5)
-    assert again[["predicted_mole_fraction", "upper_mole_fraction"]].max().tolist() == [0.9, 0.9]
+    assert again[["predicted_mole_fraction", "upper_mole_fraction"]].max().tolist() == [0.94, 0.94]
 
 
 def test_too_few_labels_give_a_report_without_a_model(tfal, space):
@@ -117,19 +118,20 @@ def test_too_few_labels_give_a_report_without_a_model(tfal, space):
     assert "m.tfal was not written" in printed.err
 
 
-@pytest.mark.parametrize(("factor", "words"), [(0.5, "still pay"), (1.0, "no longer pay"), (None, "too early")])
+@pytest.mark.parametrize(("factor", "words"), [(0.5, "still pay"), (1.0, "no longer pay"), (None, "cannot tell yet")])
 def test_the_sentence_on_more_labels_follows_the_errors(factor, words):
-    errors, other, zeros = *np.random.default_rng(1).normal(size=(2, 40, 1)), np.zeros((40, 1))
-    half = Validation(5, 20, zeros, errors, zeros, zeros, False)
-    whole = Validation(
-        5, 40, zeros, errors[::-1] if factor is None else factor * errors + 0.01 * other, zeros, zeros, False
+    errors, other, zeros = *np.random.default_rng(1).normal(size=(2, 80, 1)), np.zeros((80, 1))
+    later = errors[::-1] if factor is None else factor * errors + 0.01 * other
+    half, whole = (
+        Validation([], np.arange(80), labels, zeros, found, zeros, zeros + 9, False)
+        for labels, found in ((20, errors), (40, later))
     )
     assert words in whether_labels_pay(half, whole, 0, "yield")
 
 
 def test_the_report_doubts_an_error_only_after_stating_it(measured_rows, read):
     truth, ones = np.linspace(-1, 1, 14)[:, None], np.ones((14, 1))
-    worse_than_the_mean = Validation(5, 11, truth, -truth, ones, 0 * ones, False)
+    worse_than_the_mean = Validation([], np.arange(14), 11, truth, -truth, ones, 0 * ones, False)
     _, error, doubt = _accuracy(read(measured_rows).problem, worse_than_the_mean)
     assert "typical error" in error.text
     assert doubt.text.startswith("That neither confirms")

@@ -35,11 +35,15 @@ def ignored(name):
     return {f"--ignore '{name}'": f"'{name}': not used, ignored"}
 
 
+def placeholder(word, measured):
+    return {f"--unmeasured{word}": ORDINARY, f"--keep{word}": f"{measured} rows measured"}
+
+
 # How the table is changed, words of the message about that, and what each flag that it offers has to bring about.
 CASES = {
     "pending": (results(lambda y: y or "PENDING"), "'PENDING' in row 16", {"--unmeasured 'PENDING'": ORDINARY}),
     "dot": (results(lambda y: y or "."), "'.' in row 16", {"--unmeasured '.'": ORDINARY}),
-    "sentinel": (results(lambda y: y or "-999"), "counts as a result", {"--unmeasured='-999'": ORDINARY}),
+    "sentinel": (results(lambda y: y or "-999"), "may stand for no result", placeholder("='-999'", 24)),
     "failed": (
         cell(2, 4, "failed"),
         "'failed' in row 3",
@@ -72,11 +76,11 @@ CASES = {
     ),
     "codes": (results(lambda y: y and str(int(float(y)) % 2)), "holds only", {"--task classification": "classes"}),
     "all different": (results(lambda y: y and f"kind {y}"), "another text", {"--task classification": ORDINARY}),
-    "TBD": (lambda rows: cell(15, 4, "TBD")(grades(rows)), "counts as a result", {"--unmeasured 'TBD'": ORDINARY}),
+    "TBD": (lambda rows: cell(15, 4, "TBD")(grades(rows)), "may stand for no result", placeholder(" 'TBD'", 15)),
     "a class that fills the last rows": (
         lambda rows: with_results(grades(rows), lambda y: y or "offen"),
-        "counts as a result",
-        {"--unmeasured 'offen'": ORDINARY},
+        "may stand for no result",
+        placeholder(" 'offen'", 24),
     ),
     "a class named null": (lambda rows: cell(15, 4, "null")(grades(rows)), "empty cell", {"--keep 'null'": "15 rows"}),
     "word in a setting": (
@@ -98,7 +102,7 @@ CASES = {
         "lose their order",
         {"--categorical 'bath'": r"^(?!.*lose their order).*'bath': category"},
     ),
-    "gap": (cell(3, 1, "NA"), "median", {"--exclude 'temperature=NA'": "13 rows measured, 10 to"}),
+    "gap": (cell(3, 1, "NA"), "unknown there", {"--exclude 'temperature=NA'": "13 rows measured, 10 to"}),
     "decimal mark": (
         column("mass", ['"1,200"', '"2,500"', "3"] * 8),
         "for decimals or for thousands",
@@ -123,7 +127,7 @@ CASES = {
     "subtotal": (
         lambda rows: [*rows[:9], ["Mean", "9", "1", "water", "7"], *rows[9:]],
         "summary",
-        {"--exclude 'sample=Mean'": ORDINARY},
+        {"--exclude 'sample=Mean'": ORDINARY, "--keep 'Mean'": "15 rows measured"},
     ),
 }
 
@@ -147,7 +151,8 @@ def test_each_offered_flag_does_what_it_promises(measured_rows, suggest, case):
     (message,) = [line for line in suggest(rows, status=None).splitlines() if words in line and "--" in line]
     assert OFFER.findall(message) == list(outcomes)
     for flag, outcome in outcomes.items():
-        status = 2 if outcome.startswith("--") else 0  # The table has a second fault, which has a remedy of its own.
+        # The table may have a second fault, which has a remedy of its own, or no candidate left.
+        status = 2 if outcome.startswith(("--", "24 rows")) else 0
         assert re.search(outcome, suggest(rows, *shlex.split(flag), status=status), re.DOTALL)
 
 
@@ -188,7 +193,7 @@ def test_numeric_undoes_a_transformation(measured_rows, suggest, read, values, c
     ("values", "change"),
     [
         (["1:10", "1:50", "1:20"] * 8, "read as 80"),
-        (["Co", "CO", "Ni"] * 8, "'Co'"),
+        (["Thf", "THF", "DMF"] * 8, "'Thf'"),
     ],
 )
 def test_categorical_keeps_the_text_as_it_is(measured_rows, suggest, read, values, change):
@@ -263,13 +268,11 @@ def test_encoding_settles_what_is_not_utf_8(measured_rows, suggest, save, encodi
     assert "Warning" not in printed
 
 
-def test_one_foreign_byte_in_utf_8_spoils_only_its_own_cell(measured_rows, suggest, save):
+def test_one_foreign_byte_in_utf_8_is_refused_with_its_line(measured_rows, suggest, save):
     path = save(measured_rows)
     path.write_bytes(path.read_bytes() + b"024,55,1.5,\xd6l,\n")
     assert re.search("'Ã©thanol'.*--encoding", suggest(path))
-    printed = suggest(path, "--encoding", "utf-8")
-    assert "not utf-8 in line 26" in printed
-    assert "'éthanol'" in printed
+    assert "not utf-8 in line 26" in suggest(path, "--encoding", "utf-8", status=2)
 
 
 def test_the_output_comes_back_beside_candidates_in_a_named_encoding(measured_rows, suggest, save, tmp_path):

@@ -55,7 +55,6 @@ def test_the_problem_is_that_of_the_clean_table(cases, read, name):
         ("shuffled.parquet", {}, 13, 9, 5),
         ("unit2_t_rep.csv", {}, 14, 10, 5),
         ("unit_one_bare_f.csv", {}, 14, 10, 5),
-        ("utf8_one_1252.csv", {"encoding": "utf-8"}, 14, 11, 5),
     ],
 )
 def test_rows_and_inputs_of_a_regression(cases, read, capsys, name, options, measured, pool, inputs):
@@ -65,7 +64,7 @@ def test_rows_and_inputs_of_a_regression(cases, read, capsys, name, options, mea
     assert (len(problem.measured), len(problem.pool), problem.x.shape[1]) == (measured, pool, inputs)
     assert problem.problem.task == "regression"
     assert np.nanmax(problem.results) <= 53
-    assert "median" not in capsys.readouterr().err
+    assert "no value" not in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -79,7 +78,7 @@ def test_rows_and_inputs_of_a_regression(cases, read, capsys, name, options, mea
         ("real_settings.csv", "'NO', 'tube_ID': .*--numeric.*\n.*'cycles': .*--numeric"),
         ("rt.csv", "Warning: .*'rt' in row 2.*lose their order"),
         ("section_rows.csv", "Skipped row 2, 6"),
-        ("tbd_class.csv", "Warning: .*--unmeasured 'TBD'"),
+        ("tbd_class.csv", "error: .*--unmeasured 'TBD'"),
         ("utf8_one_1252.csv", "Warning: .*'Ã„thanol'.*--encoding"),
     ],
 )

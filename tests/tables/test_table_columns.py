@@ -26,7 +26,7 @@ def test_a_missing_feature_cell_names_row_and_column(rows, read, capsys):
     rows[12][1] = "NaN"
     x = read(rows).x
     assert "column 'temperature' has no value in row 13" in capsys.readouterr().err
-    assert x[11, -1] == pytest.approx(np.median(np.delete(x[:, -1], 11)))
+    assert np.flatnonzero(x[:, -1]).tolist() == [11]
 
 
 def test_quantities_in_mixed_units_are_not_classes(read):
@@ -57,7 +57,7 @@ def test_rows_with_only_some_targets_are_left_out(rows, read, capsys):
 
 def test_categorical_makes_categories_of_numbers_and_keeps_case(rows, read):
     assert read(with_column(rows, "plate", [1, 2, 3] * 8), categorical=["plate"]).x.shape[1] == 8
-    rows = with_column(rows, "ligand", ["CO", "Co", "Ni"] * 8)
+    rows = with_column(rows, "ligand", ["THF", "thf", "DMF"] * 8)
     assert [read(rows, categorical=names).x.shape[1] for names in ([], ["ligand"])] == [7, 8]
 
 

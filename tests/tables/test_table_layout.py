@@ -71,7 +71,7 @@ def test_a_run_that_equals_a_statistic_by_chance(read, last):
 
 def test_candidates_below_a_subtotal_are_kept(read):
     rows = table(name=["ant", "bee", "cat", "Mean", "dog"], x=[1, 5, 3, 3, 8], y=[2, 4, 9, 5, ""])
-    assert len(read(rows, ["y"]).pool) == 1
+    assert len(read(rows, ["y"], exclude=["name=Mean"]).pool) == 1
 
 
 def test_a_block_of_summaries_with_decimal_commas_and_a_note(rows, save, read):

@@ -1,6 +1,7 @@
 """What tfal tells the user. In a command it goes to standard error, and in Python only the warnings remain."""
 
 import contextlib
+import math
 import shlex
 import sys
 import warnings
@@ -17,8 +18,18 @@ def command() -> Iterator[None]:
     token = _IN_COMMAND.set(True)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
             yield
+    finally:
+        _IN_COMMAND.reset(token)
+
+
+@contextlib.contextmanager
+def quiet() -> Iterator[None]:
+    """Within this block nothing is printed, as in Python."""
+    token = _IN_COMMAND.set(False)
+    try:
+        yield
     finally:
         _IN_COMMAND.reset(token)
 
@@ -51,6 +62,14 @@ def warn(message: str) -> None:
     warnings.warn(message, stacklevel=2)
 
 
+def note(message: str) -> None:
+    """Tell of a guess that leaves some of the input out. Python has no screen for that, so there it is a warning."""
+    if in_command():
+        say(message)
+    else:
+        warnings.warn(message.strip(), stacklevel=2)
+
+
 def several(names: Any) -> list[Any]:
     """One name or several, as a list."""
     return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
@@ -81,10 +100,16 @@ def spans(rows: Sequence[int]) -> str:
     return " ".join(f"{a}-{b}" if b > a else str(a) for a, b in zip(firsts, lasts, strict=True))
 
 
-def listed(items: Iterable[object], most: int = 8) -> str:
+def listed(items: Iterable[object], most: int = 8, separator: str = ", ") -> str:
     words = [str(item) for item in items]
     rest = f" and {len(words) - most:,} more" if len(words) > most else ""
-    return ", ".join(words[:most]) + rest
+    return separator.join(words[:most]) + rest
+
+
+def as_precise_as(value: float, error: float) -> str:
+    """The value to the second digit of its error."""
+    places = 1 - math.floor(math.log10(error)) if 0 < error < math.inf else 6
+    return f"{round(value, places):z.{max(places, 0)}f}" if abs(places) < 10 else f"{value:.6g}"
 
 
 def counted(count: int, noun: str) -> str:

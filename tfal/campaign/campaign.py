@@ -12,14 +12,13 @@ import pandas as pd
 from tfal._internal.checks import whole_number
 from tfal._internal.messages import collecting, counted, listed, option, quoted, say, several, warn
 from tfal._internal.rules import Sampler
-from tfal.campaign import matching, selection
+from tfal.campaign import doubts, matching, selection
 from tfal.campaign.goals import Bounds, Goals
 from tfal.campaign.predictor import Predictor
 from tfal.campaign.problem import MODELS, Problem
 from tfal.campaign.search import PICKS_OF_A_SAMPLE, candidates_of
 from tfal.campaign.space import Space
 from tfal.campaign.validation import Validation, cross_validate
-from tfal.models.inputs.encoding import Declared
 from tfal.tables import header
 from tfal.tables.column import read_column
 from tfal.tables.description import Description
@@ -59,11 +58,13 @@ class Campaign:
 
     Attributes:
         columns: how each column was understood.
+        checks_results: whether to stop at a result that the other runs contradict. Turn it off for a simulator.
         problem: the runs and the candidates as they are now, for the command and the report.
         warnings: the texts of the warnings so far. The report repeats them.
     """
 
     problem: Problem
+    checks_results = True
     _trained: Any
     _validation: Validation | None
     _picks: pd.DataFrame | None  # the last ones, until results are told
@@ -100,9 +101,9 @@ class Campaign:
             self._space = space and space.renamed({n: header.resolve(n, [*columns], "runs") for n in space.names})
             names = list(dict.fromkeys(header.resolve(name, [*columns], "runs") for name in self._request.targets))
             self._goals = Goals.of(names, several(maximize), several(minimize), bounds or {})
-            self._check(runs, self.columns)
+            doubts.check_goals(runs, self._goals, self.columns)
             self._start_round()
-            selection.chosen_sampler(self.problem, sampler)
+            self._sampler = sampler and selection.chosen_sampler(self.problem, sampler)
 
     @property
     def measured(self) -> pd.DataFrame:
@@ -121,6 +122,8 @@ class Campaign:
             if obstacle := self.problem.obstacle:
                 raise ValueError(f"{obstacle}, so there is no model yet")
             with collecting(self.warnings):
+                if self.checks_results:
+                    doubts.check_contradictions(self.problem, self._request.kept_labels)
                 say(f"Training the model {self.problem.model_title}...")
                 model = self.problem.trained(self.seed)
                 if self._needs_calibration:
@@ -143,15 +146,14 @@ class Campaign:
                 raise ValueError(f"{asked}, but 0 to choose from ({len(problem.measured):,} measured). {self._remedy}")
             if n > len(pool):
                 warn(f"{asked}, but only {len(pool):,} to choose from.")
-            if problem.obstacle:
-                rows, scores = selection.first_batch(problem, min(n, len(pool)), self.seed)
-            else:
-                model, sampler = self.model, self.sampler
-                say(f"Selecting {counted(min(n, len(pool)), 'row')} with the sampler {selection.title(sampler)}...")
-                rows, scores = selection.modelled_batch(problem, model, sampler, min(n, len(pool)), self.seed)
+            model, sampler, n = self.predictor.model, self.sampler, min(n, len(pool))
+            if model:
+                self.predictor.warn_of_untried(pool)
+                say(f"Selecting {counted(n, 'row')} with the sampler {selection.title(sampler)}...")
+            rows, scores = selection.batch(problem, model, sampler, n, self.seed)
             picks = self._picks = pool.iloc[rows]
             if self._space:
-                picks = picks.set_axis(range(len(self._runs), len(self._runs) + len(picks)))
+                picks = self._renumbered(picks)
             ours = self.predictor.predict(picks).assign(score=scores)
         self._runs = pd.concat([self._runs, picks])
         self.problem = replace(problem, pool=pool.iloc[np.delete(np.arange(len(pool)), rows)], running=self.running)
@@ -165,43 +167,64 @@ class Campaign:
         """
         table, columns = self._table(rows, self._goals.names), dict(self.columns)
         with collecting(self.warnings):
-            if not self._runs[self._goals.names].notna().any(axis=None):  # Only results show what a target holds.
-                cells = [
-                    read_column(name, [table], self._request, self._request.unmeasured) for name in self._goals.names
-                ]
-                found = read_targets(cells, np.ones(len(rows), bool), self._request.task, exact=False)
-                columns |= {name: target.column for name, target in found.items()}
-            told = typed_rows(table, columns, self._request)
-            self._check(told, columns)
+            request, known = self._request, self._runs[self._goals.names].notna().any(axis=None)
+            cells = [read_column(name, [table], request, request.unmeasured) for name in self._goals.names]
+            task: Any = self.problem.task if known else request.task
+            targets = read_targets(cells, np.ones(len(rows), bool), task, request.keep, exact=False)
+            if not known:  # Only results show what a target holds.
+                columns |= {name: target.column for name, target in targets.items()}
+            told = typed_rows(table, columns, request)
+            doubts.check_goals(told, self._goals, columns)
         running, candidates = matching.still_open(self.running, self._candidates, told, columns)
-        self._runs, self._candidates, self.columns = pd.concat([self.measured, running, told]), candidates, columns
+        earlier = pd.concat([self.measured, running])
+        told = told if earlier.index.append(told.index).is_unique else self._renumbered(told)
+        self._runs, self._candidates, self.columns = pd.concat([earlier, told]), candidates, columns
         self._start_round()
 
     def predict(self, rows: pd.DataFrame) -> pd.DataFrame:
         """For each row ``predicted_T`` and ``std_T`` of every target ``T``, or ``probability_T`` for classes."""
         settings = {name: column for name, column in self.columns.items() if column.role == "setting"}
         typed = typed_rows(self._table(rows, ()), settings, self._request)
-        return replace(self.predictor, model=self.model).predict(typed)
+        predictor = replace(self.predictor, model=self.model)
+        predictor.warn_of_untried(typed)
+        return predictor.predict(typed)
+
+    def keep(self, index: Any) -> None:
+        """Confirm the results of these runs, which the other runs contradict."""
+        self._request = replace(self._request, keep=[*self._request.keep, *map(str, several(index))])
+
+    def discard(self, index: Any) -> None:
+        """Forget these measured or running runs, such as one whose result was mistyped."""
+        if unknown := [label for label in several(index) if label not in self._runs.index]:
+            raise ValueError(f"no run has the index {unknown[0]!r}")
+        self._runs = self._runs.drop(index=several(index))
+        self._start_round()
 
     def errors(self) -> pd.DataFrame:
         """For each target the cross-validated ``error``, and that of a constant as ``baseline``.
 
         An error is an RMSE, or the share of wrong classes.
+        ``confirmed`` says whether the model's is lower beyond chance.
         """
         validation = self.validation
-        return pd.DataFrame({"error": validation.error, "baseline": validation.baseline}, self._goals.names)
+        return pd.DataFrame(
+            {"error": validation.error, "baseline": validation.baseline, "confirmed": validation.confirmed},
+            self._goals.names,
+        )
 
     def best(self, *, predicted: bool = False) -> pd.DataFrame:
-        """The measured runs, best first; for several goals, those that no other beats in all of them.
+        """The measured runs that the space allows, best first; for several goals, their Pareto set.
 
         Args:
             predicted: rank the measured runs and the candidates by their predictions instead.
         """
         if not self._goals.sought:
             raise ValueError("no run is best without a goal: pass maximize or minimize")
-        rows, names = self.measured, self._goals.names
+        rows, names = self.measured[self.problem.allows(self.measured)], self._goals.names
         if not predicted:
             return rows.iloc[self._goals.best(rows[names].to_numpy(float))]
+        if not self.validation.confirmed[self._goals.sought].all():
+            warn("held-out runs do not confirm the model yet, so its best prediction may be chance.")
         rows = pd.concat([rows, self._picks, self.problem.pool])
         ours = replace(self.predictor, model=self.model).predict(rows)
         order = self._goals.best(ours[[f"predicted_{name}" for name in names]].to_numpy())
@@ -261,7 +284,6 @@ class Campaign:
 
     def _new_problem(self, picks: int) -> Problem:
         pool = self._candidates
-        declared = {name: Declared() for name, c in self.columns.items() if c.declared and c.kind == "numeric"}
         if self._space:
             known = self.measured.dropna(subset=self._space.names)
             if (outside := known.index[~self._space.contains(known)]).size:
@@ -270,18 +292,22 @@ class Campaign:
             taken = self._runs[self._space.names].to_dict("records")
             made = matching.without(made, [*self._drop, *taken], self.columns)
             pool = made.reindex(columns=list(self.columns)).set_axis([NEW_RUN] * len(made))
-        return Problem(self.columns, self._goals, self._model, declared, self.measured, pool, self.running)
+        return Problem(self.columns, self._goals, self._model, self._space, self.measured, pool, self.running)
+
+    def _renumbered(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The rows under numbers that no run or candidate has."""
+        labels = self._runs.index.append(self._candidates.index)
+        first = 1 + max((label for label in labels if isinstance(label, int | np.integer)), default=-1)
+        return rows.set_axis(range(first, first + len(rows)))
 
     def _table(self, rows: pd.DataFrame, further: Sequence[str]) -> Table:
         table = Table.of(rows, "the DataFrame")
-        for name in [*further, *(name for name, column in self.columns.items() if column.role == "setting")]:
+        for name in [
+            *further,
+            *(name for name, c in self.columns.items() if c.role == "setting" and c.constant is None),
+        ]:
             header.resolve(name, table.names, table.title)
         return table
-
-    def _check(self, runs: pd.DataFrame, columns: Mapping[str, Description]) -> None:
-        target = columns[self._goals.names[0]]
-        if target.kind == "categorical" and (self._goals.sought or self._goals.bounded):
-            raise ValueError(f"goals and bounds are for targets of numbers, and {quoted(target.name)} holds classes")
 
 
 def _settled(
@@ -289,7 +315,7 @@ def _settled(
 ) -> tuple[pd.DataFrame, pd.DataFrame, Mapping[str, Description]]:
     """The user's DataFrames, understood as the command understands files."""
     tables = [Table.of(rows, title) for title, rows in (("runs", runs), ("candidates", candidates)) if rows is not None]
-    tables = [table for table in tables if len(table.cells)]
+    tables = [table.without_notes(request) for table in tables if len(table.cells)]
     if space and not tables:
         tables = [Table.of(pd.DataFrame(columns=space.names), "runs")]
     if not tables:

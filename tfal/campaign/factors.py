@@ -17,6 +17,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from tfal._internal.repeats import denoised
+
 Array = NDArray[np.float64]
 Columns = dict[str, NDArray[Any]]
 
@@ -66,19 +68,21 @@ class Levels(Factor):
         return {self.name: np.where(stays, self.ranked(ranks.tolist())[self.name], ends[self.name])}
 
     def holds(self, values: NDArray[Any]) -> NDArray[np.bool_]:
-        return pd.Series(values).isin(self.values).to_numpy()
+        if isinstance(self.values[0], str):
+            return pd.Series(values).isin(self.values).to_numpy()
+        return np.isin(denoised(pd.to_numeric(values, errors="coerce")), denoised(self.values))
 
 
 @dataclass(frozen=True)
 class Range(Factor):
-    """Numbers from ``low`` to ``high``. Without a step they are rounded to some four digits, as one would set them."""
+    """Numbers from ``low`` to ``high``. Without a step they are rounded to some three digits, as one would set them."""
 
     name: str
     low: Decimal
     high: Decimal
     step: Decimal | None = None
     log: bool = False
-    fineness: int = _RANGE_VALUES  # the least number of round values in the range, or in each of its powers of ten
+    fineness: int = _RANGE_VALUES  # roughly the number of round values in the range, or in each of its powers of ten
 
     @property
     def size(self) -> float:
@@ -104,6 +108,7 @@ class Range(Factor):
 
     def holds(self, values: NDArray[Any]) -> NDArray[np.bool_]:
         """Whether each value lies in the range, on a step or not."""
+        values = denoised(values)
         return (float(self.low) <= values) & (values <= float(self.high))
 
     def _on_scale(self, values: Any) -> Array:
@@ -116,7 +121,7 @@ class Range(Factor):
             return self.ranked([min(round((point - low) / float(self.step)), int(self.size) - 1) for point in points])
         values = 10**points if self.log else points
         spans = np.minimum(values, high - low) if self.log else np.full(len(points), high - low)
-        places = -np.floor(np.log10(spans / self.fineness)).astype(int)
+        places = -np.round(np.log10(spans / self.fineness)).astype(int)
         return {self.name: np.clip([round(float(v), int(p)) for v, p in zip(values, places, strict=True)], low, high)}
 
 

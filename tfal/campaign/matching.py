@@ -8,7 +8,7 @@ import pandas as pd
 
 from tfal._internal import repeats
 from tfal._internal.messages import quoted
-from tfal.models.inputs.encoding import level_name
+from tfal.models.inputs.columns import level_name
 from tfal.tables.description import Description
 
 

@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from tfal._internal import saving
+from tfal._internal.messages import listed, quoted, warn
 from tfal.campaign.goals import Bounds, limits
 from tfal.learner import ActiveLearner
-from tfal.models.inputs.encoding import Categories
+from tfal.models.inputs.columns import Categories, level_name
 from tfal.tables.description import Description
 
 DEVIATIONS = 1.645
@@ -60,12 +61,37 @@ class Predictor:
                 columns[f"lower_{name}"], columns[f"upper_{name}"] = interval(within, spread[:, i], [ends])
         return pd.DataFrame(columns, rows.index)
 
+    def warn_of_untried(self, rows: pd.DataFrame) -> None:
+        """Name the values among these rows about which the measured runs say nothing."""
+        encoding, untried = self.model.encoding, []
+        for name, unknown in zip(encoding.names, encoding.unknown(rows).T, strict=True):
+            cells = self.columns[name].spell(rows[name][unknown >= 1].drop_duplicates().sort_values())
+            cells = [quoted(cell) if cell else "no value" for cell in cells]
+            if self.columns[name].kind == "numeric" and len(cells) > 3:
+                cells = [f"values from {cells[0]} to {cells[-1]}"]
+            if cells:
+                untried.append(f"{quoted(name)} = {listed(cells, 4)}")
+        if untried:
+            effect = (
+                "The intervals there are wide" if self.model.task == "regression" else "The model can only guess there"
+            )
+            warn(f"not tried in any measured run: {listed(untried, 6, '; ')}. {effect}.")
+
     def save(self, path: str | os.PathLike[str], measured: pd.DataFrame, seed: int) -> None:
-        """Write a saved learner whose pool is the measured runs."""
-        learner = ActiveLearner(self.model, measured[self.model.encoding.names].reset_index(drop=True), seed=seed)
+        """Write a saved learner whose pool is the measured runs. It holds nothing of any other row."""
+        settings, columns = measured[self.model.encoding.names].reset_index(drop=True), []
+        for name in [*settings, *self.bounds]:
+            column = self.columns[name]
+            if column.kind == "categorical":
+                levels = measured[name].astype(object).map(level_name, na_action="ignore")
+                tried = set(levels)
+                column = replace(column, spellings={text: v for text, v in column.spellings.items() if v in tried})
+                if name in settings:
+                    settings[name] = pd.Categorical(levels)
+            columns.append(asdict(replace(column, meaning="")) | {"bounds": self.bounds.get(name)})
+        learner = ActiveLearner(self.model.without_pool(), settings, seed=seed)
         learner.tell(range(len(measured)), measured[list(self.bounds)].squeeze("columns"), trained=True)
-        used = [column for column in self.columns.values() if column.role in ("setting", "target")]
-        learner.save(path, columns=[asdict(column) | {"bounds": self.bounds.get(column.name)} for column in used])
+        learner.save(path, columns=columns)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

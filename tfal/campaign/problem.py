@@ -10,9 +10,12 @@ import numpy as np
 import pandas as pd
 
 import tfal
+from tfal._internal import repeats
 from tfal._internal.messages import option, quoted
 from tfal.campaign.goals import Goals
-from tfal.models.inputs.encoding import Declared, Encoding, level_name
+from tfal.campaign.space import Space
+from tfal.models.inputs.columns import Declared, level_name
+from tfal.models.inputs.encoding import Encoding
 from tfal.tables.description import Description
 
 MIN_LABELS = 10
@@ -34,7 +37,7 @@ class Problem:
     columns: Mapping[str, Description]
     goals: Goals
     model: Any  # a key of MODELS, or an untrained model
-    declared: Mapping[str, Declared]
+    space: Space | None
     measured: pd.DataFrame
     pool: pd.DataFrame
     running: pd.DataFrame
@@ -71,10 +74,11 @@ class Problem:
         """
         rows = pd.concat([self.measured, self.pool, self.running], ignore_index=True)
         names = [name for name, column in self.columns.items() if column.role == "setting"]
-        names = [name for name in names if rows[name].nunique(dropna=self.columns[name].kind == "numeric") > 1] or names
         return pd.DataFrame(
             {
-                name: rows[name].astype(float) if self.columns[name].kind == "numeric" else _levels(rows[name])
+                name: repeats.denoised(rows[name].astype(float))
+                if self.columns[name].kind == "numeric"
+                else _levels(rows[name])
                 for name in sorted(names, key=lambda name: (name.casefold(), name))
             }
         )
@@ -87,24 +91,42 @@ class Problem:
     def cells(self, rows: pd.DataFrame) -> list[dict[str, str]]:
         """Each row's name and settings, as a table shows them."""
         shown = [column for column in self.columns.values() if column.role in ("identifier", "setting")]
+        shown = [column for column in shown if column.constant is None]
         return pd.DataFrame({column.name: column.spell(rows[column.name]) for column in shown}).to_dict("records")
 
     @cached_property
+    def declared(self) -> dict[str, Declared]:
+        stated = {name: Declared() for name, c in self.columns.items() if c.declared and c.kind == "numeric"}
+        return stated | (self.space.declared() if self.space else {})
+
+    @cached_property
+    def _pool_encoding(self) -> Encoding:
+        return Encoding.of(self.inputs, declared=self.declared)
+
+    @cached_property
     def encoding(self) -> Encoding:
-        return Encoding.of(self.active, declared=self.declared)
+        """The model's encoding, or while there is no model, that of the first batch."""
+        if len(np.unique(self.settings)) < MIN_LABELS:
+            return self._pool_encoding
+        return self._pool_encoding.fitted_to(self.inputs[: len(self.measured)], self.declared)
 
     @cached_property
     def x(self) -> np.ndarray:
-        """The inputs as points, ``[rows, features]``."""
+        """The inputs as points, ``[rows, features]``, on a scale that all rows set."""
         if len(self.inputs) * len(self.encoding.groups) > MAX_INPUTS:
             remedy = f"drop columns with {option('--ignore')}"
             raise ValueError(f"rows times inputs is over the limit of {MAX_INPUTS:,}; {remedy}")
-        return self.encoding.apply(self.inputs).astype(np.float32)
+        return self._pool_encoding.apply(self.inputs).astype(np.float32)
 
     @cached_property
     def settings(self) -> np.ndarray:
-        """For each measured run a number from 0, which replicates share."""
-        return np.unique(self.x[: len(self.measured)], axis=0, return_inverse=True)[1]
+        """For each measured run a number from 0, which replicates share. It does not depend on the runs' order."""
+        measured = self.inputs[: len(self.measured)]
+        return measured.groupby(list(measured), dropna=False, observed=True).ngroup().to_numpy(int)
+
+    def allows(self, rows: pd.DataFrame) -> np.ndarray:
+        """Whether each row could be run again: with a space, whether it lies inside."""
+        return self.space.contains(rows) if self.space else np.ones(len(rows), bool)
 
     @property
     def obstacle(self) -> str | None:
@@ -149,7 +171,7 @@ class Problem:
     def trained(self, seed: int, runs: np.ndarray | None = None) -> Any:
         """A new model, trained on the measured runs at these positions, or on all."""
         model = self.new_model(seed)
-        model.adapt(self.inputs if runs is None else self.active)
+        model.adapt(self.inputs)
         runs = np.arange(len(self.measured)) if runs is None else runs
         return model.fit(self.inputs.iloc[runs], self.labels[runs])
 
@@ -157,6 +179,4 @@ class Problem:
 def _levels(values: pd.Series) -> pd.Categorical:
     codes, distinct = pd.factorize(values)
     names = [level_name(value) for value in distinct]
-    levels = pd.Categorical(np.array([*names, None], object)[codes], sorted(set(names), key=str.casefold))
-    counts = levels.value_counts()
-    return levels.remove_categories(levels.categories[counts == 1]) if (counts > 1).any() else levels
+    return pd.Categorical(np.array([*names, None], object)[codes], sorted(set(names), key=str.casefold))

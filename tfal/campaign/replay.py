@@ -1,50 +1,39 @@
 """Replay a search for the best row on a table whose results are all known."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tfal import plots
-from tfal._internal.messages import counted
+from tfal._internal.messages import as_precise_as, counted, quiet
 from tfal._internal.rules import Sampler
+from tfal.campaign.campaign import Campaign
 from tfal.campaign.problem import MIN_LABELS, Problem
-from tfal.campaign.selection import sampler_options
 
 _RUNS, _BATCH = 50, 5
 
 
 def replay(
-    model: Any,
-    inputs: pd.DataFrame,
-    y: np.ndarray,
-    sampler: str | Sampler,
-    options: Mapping[str, Any],
-    batches: Sequence[int],
-    seed: int,
+    table: pd.DataFrame, targets: Sequence[str], batches: Sequence[int], seed: int, **options: Any
 ) -> np.ndarray:
-    """The rows in the order in which a campaign measures them.
+    """The positions of a complete table's rows, in the order in which a ``Campaign`` with these options runs them.
 
-    As in ``tfal suggest``, the batches are spread out until there are enough labels for a model. Random selection
-    is random from the start.
+    Random selection is random from the start, where any other sampler begins with spread-out batches.
     """
-    from tfal.campaign.spread import spread_out
-    from tfal.learner import ActiveLearner
-    from tfal.models.inputs.encoding import Encoding
-
-    if sampler == "random":
-        return np.random.default_rng(seed).permutation(len(y))[: sum(batches)]
-    learner, order = ActiveLearner(model, inputs, sampler, seed, sampler_options=options), list[int]()
-    x = Encoding.of(inputs).apply(inputs)
-    for size in batches:
-        if len(order) < MIN_LABELS or not np.ptp(learner.labels, axis=0).all():
-            rows = spread_out(x, learner.labelled, learner.available, size, seed)[0]
-        else:
-            rows = learner.ask(size).indices
-        learner.tell(rows, y[rows])
-        order += rows.tolist()
-    return np.array(order)
+    if options.get("sampler") == "random":
+        return np.random.default_rng(seed).permutation(len(table))[: sum(batches)]
+    table = table.reset_index(drop=True)
+    candidates = table.assign(**dict.fromkeys(targets, np.nan))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "not tried in any measured run")
+        campaign = Campaign(candidates[:0], targets, candidates=candidates, seed=seed, **options)
+        campaign.checks_results = False
+        for size in batches:
+            campaign.tell(table.loc[campaign.suggest(size).index])
+    return campaign.measured.index.to_numpy()
 
 
 class Search:
@@ -55,8 +44,9 @@ class Search:
             raise ValueError("a replay has one best value to find: name one target after --maximize or --minimize")
         self._problem, self._goal, settings = problem, problem.goals.sought[0], problem.settings
         self._sign = 1 if problem.goals.maximize[self._goal] else -1
-        self._inputs = problem.inputs.iloc[np.unique(settings, return_index=True)[1]]
         self._y = pd.DataFrame(problem.values).groupby(settings).mean().to_numpy()
+        self._table = problem.measured.iloc[np.unique(settings, return_index=True)[1]].copy()
+        self._table[problem.goals.names] = self._y
         last, batch = labels or min(_RUNS, len(self._y) // 2), batch or _BATCH
         if not max(MIN_LABELS, batch) < last <= len(self._y):
             raise ValueError(
@@ -68,8 +58,12 @@ class Search:
         self.axis_label = f"{'Highest' if self._sign > 0 else 'Lowest'} {name} so far ({unit or 'its own units'})"
 
     def curve(self, sampler: str | Sampler, seed: int) -> Iterator[dict[str, float]]:
-        model, options = self._problem.new_model(seed), sampler_options(self._problem, sampler)
-        order = replay(model, self._inputs, self._y, sampler, options, np.diff([0, *self.counts]).tolist(), seed)
+        problem, batches = self._problem, np.diff([0, *self.counts]).tolist()
+        options = {"maximize" if self._sign > 0 else "minimize": problem.goals.names[self._goal], "sampler": sampler}
+        with quiet():
+            order = replay(
+                self._table, problem.goals.names, batches, seed, model=problem.model, columns=problem.columns, **options
+            )
         best = self._sign * np.maximum.accumulate(self._sign * self._y[order, self._goal])
         return ({"best": best[count - 1]} for count in self.counts)
 
@@ -82,9 +76,13 @@ class Search:
         sign, last, last_random = self._sign, ours.iloc[-1], random.iloc[-1]
         optimum = sign * max(sign * self._y[:, self._goal])
         reached = ours.index[sign * ours.mean(axis=1) >= sign * last_random.mean()]
+        ends = [
+            as_precise_as(value, self._y[:, self._goal].std() / 10)
+            for value in (last.mean(), last_random.mean(), optimum)
+        ]
         return (
-            f"{plots.name(sampler)} found a best value of {last.mean():.4g} in {self.counts[-1]} runs, on average, and "
-            f"random picks {last_random.mean():.4g}; the table's best is {optimum:.4g}. "
+            f"{plots.name(sampler)} found a best value of {ends[0]} in {self.counts[-1]} runs, on average, and "
+            f"random picks {ends[1]}; the table's best is {ends[2]}. "
             + (f"It matched that result of random picks after {reached[0]} runs. " if len(reached) else "")
             + f"It was ahead in {(sign * (last - last_random) > 0).sum()} of {counted(len(last), 'seed')}."
         )

@@ -22,7 +22,10 @@ def candidates_of(space: Space, runs: pd.DataFrame, goals: Goals, picks: int, se
     if space.size <= SMALL_GRID:
         candidates, how = space.sample(SMALL_GRID, seed), "the whole grid"
     else:
-        candidates, how = space.sample(4 * max(PICKS_OF_A_SAMPLE, picks), seed), "a quasi-random sample"
+        candidates, how = (
+            space.sample(4 * max(PICKS_OF_A_SAMPLE, picks), seed, at_least=picks + len(runs)),
+            "a quasi-random sample",
+        )
         measured = runs.dropna(subset=goals.names)
         if goals.sought and len(measured):
             best = goals.best(measured[goals.names].to_numpy(float))

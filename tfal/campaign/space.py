@@ -4,6 +4,7 @@ import difflib
 import math
 import numbers
 import os
+import re
 import tomllib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -17,13 +18,16 @@ from scipy.stats import qmc
 
 from tfal._internal.checks import whole_number
 from tfal.campaign.factors import Columns, Factor, Levels, Mixture, Range
-from tfal.models.inputs.encoding import MAX_CATEGORIES
+from tfal.models.inputs.columns import MAX_CATEGORIES, Declared, spans_decades
 from tfal.tables.description import Description
 
 MAX_BYTES = 2**20
 MAX_SETTINGS = 1000
 MAX_CELLS = 30_000_000
 _LARGEST = 1e100
+_ITEM = r"[+-]?\d+(,\d+)?"
+_DECIMAL_COMMAS = re.compile(rf"\[(?=[^]]*\d,\d)\s*{_ITEM}(\s*,\s+{_ITEM})+[\s,]*\]")
+_POINTS = "Write numbers with a decimal point, and put a space after each comma of a list, as in [0.25, 1.5]"
 _NEAR_SHARES = (0.02, 0.6)
 
 
@@ -64,6 +68,8 @@ class Space:
             raise ValueError(f"{path} is not UTF-8 text, as TOML must be: save it with that encoding") from None
         try:
             document = tomllib.loads(text)
+            if levels := _DECIMAL_COMMAS.search(text):
+                raise ValueError(f"{levels[0]!r} seems to have decimal commas. {_POINTS}")
             _check_keys("the file", document, required=["settings"], optional=["mixture"])
             return cls(**document)
         except tomllib.TOMLDecodeError as error:
@@ -82,18 +88,21 @@ class Space:
         sizes = [factor.size for factor in self._factors]
         return math.inf if math.inf in sizes else math.prod(sizes)
 
-    def sample(self, n: int, seed: int = 0) -> pd.DataFrame:
-        """``n`` distinct candidates from a scrambled Sobol sequence, or the whole grid if it has no more than that."""
+    def sample(self, n: int, seed: int = 0, *, at_least: int | None = None) -> pd.DataFrame:
+        """``n`` distinct candidates from a scrambled Sobol sequence, or the whole grid if it has no more than that.
+
+        Where rounding leaves fewer than ``at_least`` distinct ones, which is ``n`` by default, they get more digits.
+        """
         rng = self._generator(n, seed)
         if self.size <= 4 * n:
             size = int(self.size)
             return self._grid_rows(rng.permutation(size)[:n] if size > n else np.arange(size))
         exponent = math.ceil(math.log2(n))
         for more in range(3):  # Rounding makes points coincide, so a further try has more points and more digits.
-            factors = [replace(f, fineness=4 * n) if more and isinstance(f, Range) else f for f in self._factors]
+            factors = [replace(f, fineness=16 * n) if more and isinstance(f, Range) else f for f in self._factors]
             points = qmc.Sobol(len(self._factors), seed=seed).random_base2(exponent + more)
             rows = self._frame([factor.at(u, rng) for factor, u in zip(factors, points.T, strict=True)])
-            if len(rows) >= n:
+            if len(rows) >= (at_least or n):
                 break
         return rows[:n]
 
@@ -130,9 +139,20 @@ class Space:
         return [
             Description(name, "setting", kind="categorical", spellings={level: level for level in setting.values})
             if isinstance(setting, Levels) and isinstance(setting.values[0], str)
-            else Description(name, "setting")
+            else Description(name, "setting", declared=True)
             for name, setting in self.settings.items()
         ]
+
+    def declared(self) -> dict[str, Declared]:
+        """The ranges of the settings that are numbers. Levels such as 0.1, 1, 10 and 100 count by their logarithms."""
+        ranges = {}
+        for name, setting in self.settings.items():
+            if isinstance(setting, Range):
+                ranges[name] = Declared(setting.log, float(setting.low), float(setting.high))
+            elif not isinstance(setting.values[0], str):
+                levels = np.array(setting.values, float)
+                ranges[name] = Declared(spans_decades(levels), float(levels.min()), float(levels.max()))
+        return ranges
 
     def _generator(self, n: int, seed: int) -> np.random.Generator:
         if min(whole_number("n", n, 1), self.size) * len(self.settings) > MAX_CELLS:
@@ -253,6 +273,10 @@ def _repeated(values: Sequence[Any]) -> list[Any]:
 
 
 def _cited_line(text: str, message: str) -> str:
-    """The line that a message of tomllib points to, since that shows the key."""
+    """The line that a message of tomllib points to, since that shows the key, and a remedy for common slips."""
     number = message.rpartition("at line ")[2].partition(",")[0]
-    return f", in {text.split(chr(10))[int(number) - 1].strip()[:120]!r}" if number.isdecimal() else ""
+    line = text.split("\n")[int(number) - 1 if number.isdecimal() else -1].strip()
+    cited = line and f", in {line[:120]!r}"
+    if re.search("[“”„‘’‚«»]", line):
+        return f'{cited}. Replace the curly quotation marks by straight ones, as in "water"'
+    return f"{cited}. It seems to have a decimal comma. {_POINTS}" if re.search(r"\d,\d", line) else cited

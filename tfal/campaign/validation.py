@@ -1,9 +1,12 @@
 """How good a campaign's model is, from copies of it that were trained without some of the runs."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from tqdm import tqdm
 
 from tfal._internal.messages import in_command
@@ -11,6 +14,8 @@ from tfal.campaign.predictor import DEVIATIONS, predicted
 from tfal.campaign.problem import Problem
 
 FOLDS = 5
+LEVEL = 0.05
+"""How often a claim may be made by chance."""
 _ROWS_TO_JUDGE = 45
 """With fewer held-out rows than this, a model is not called useless."""
 _ENOUGH_ROWS = 100
@@ -21,7 +26,8 @@ _ENOUGH_ROWS = 100
 class Validation:
     """Arrays are ``[held-out rows, targets]``. For classes they hold their names, and ``std`` the probability."""
 
-    folds: int
+    models: Sequence[tuple[Any, np.ndarray]]  # each fold's model, and the positions of its held-out runs
+    settings: np.ndarray  # for each held-out run a number, which replicates share
     labels: int  # the mean number of rows trained on
     truth: np.ndarray
     predicted: np.ndarray
@@ -42,6 +48,19 @@ class Validation:
     def baseline(self) -> np.ndarray:
         """The same for the constant."""
         return self._summary(self.constant)
+
+    def least(self, gains: np.ndarray, level: float = LEVEL) -> float:
+        """A lower confidence bound on the mean of the runs' gains, by Student's t. Replicates count once."""
+        import scipy.stats
+
+        means = pd.Series(gains).groupby(self.settings).mean()
+        return float(means.mean() - scipy.stats.t.ppf(1 - level, len(means) - 1) * means.sem())
+
+    @property
+    def confirmed(self) -> np.ndarray:
+        """For each target, whether the model has been shown to be better than the constant."""
+        gains = self.losses(self.constant) - self.losses(self.predicted)
+        return np.array([self.least(each) > 0 for each in gains.T])
 
     @property
     def useless(self) -> np.ndarray:
@@ -76,7 +95,7 @@ def cross_validate(problem: Problem, seed: int, share: float = 1.0) -> Validatio
     settings, classes = problem.settings, problem.classes is not None
     splits = list(GroupKFold(FOLDS, shuffle=True, random_state=seed).split(settings, groups=settings))
     parts: list[tuple[np.ndarray, ...]] = []  # each fold's truth, prediction, std and constant
-    sizes = []
+    models, sizes = [], []
     for train, test in tqdm(
         splits, "Cross-validating", unit="fold", leave=False, disable=None if in_command() else True
     ):
@@ -84,10 +103,12 @@ def cross_validate(problem: Problem, seed: int, share: float = 1.0) -> Validatio
             break
         offered = np.random.default_rng(seed).permutation(np.unique(settings[train]))
         rows = train[np.isin(settings[train], offered[: max(round(share * len(offered)), 2)])]
-        mean, std = predicted(problem.trained(seed, rows), problem.inputs.iloc[test])
+        models.append((problem.trained(seed, rows), test))
+        mean, std = predicted(models[-1][0], problem.inputs.iloc[test])
         # The commonest of all labels. A fold's own would tend to be the class that is rare in its held-out rows.
         constant = problem.measured[problem.goals.names].mode()[:1] if classes else problem.values[rows].mean(axis=0)
         parts.append((problem.values[test], mean, std, np.broadcast_to(constant, mean.shape)))
         sizes.append(len(rows))
     truth, mean, std, constant = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-    return Validation(len(parts), round(np.mean(sizes)), truth, mean, std, constant, classes)
+    held_out = settings[np.concatenate([test for _, test in models])]
+    return Validation(models, held_out, round(np.mean(sizes)), truth, mean, std, constant, classes)

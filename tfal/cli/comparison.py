@@ -16,7 +16,8 @@ from tfal.campaign.replay import Search
 from tfal.cli import screen
 from tfal.cli.arguments import goals, request
 from tfal.cli.round import campaign_on, read_records
-from tfal.tables.output import check_destinations, standard_output
+from tfal.tables.destinations import check_destinations
+from tfal.tables.output import standard_output
 
 
 def simulate(args: argparse.Namespace) -> None:

@@ -26,7 +26,8 @@ def run(args: argparse.Namespace) -> int:
     import numpy as np
 
     from tfal.campaign.predictor import Predictor
-    from tfal.tables.output import check_destinations, write_rows
+    from tfal.tables.destinations import check_destinations, keep_results
+    from tfal.tables.output import write_rows
     from tfal.tables.records import typed_rows
     from tfal.tables.request import DECIMAL_MARKS, Request
     from tfal.tables.table import read_table
@@ -36,8 +37,12 @@ def run(args: argparse.Namespace) -> int:
     predictor = Predictor.load(args.model)
     settings = {name: column for name, column in predictor.columns.items() if column.role == "setting"}
     reading = Request((), keep=args.keep, decimal=decimal, encoding=args.encoding)
-    table = read_table(args.table, reading, required=list(settings), sheet=next(iter(args.sheet), None))
-    predictions = predictor.predict(typed_rows(table, settings, reading))
+    needed = [name for name, column in settings.items() if column.constant is None]
+    table = read_table(args.table, reading, required=needed, sheet=next(iter(args.sheet), None))
+    keep_results(output, list(predictor.bounds), [table])
+    rows = typed_rows(table, settings, reading)
+    predictor.warn_of_untried(rows)
+    predictions = predictor.predict(rows)
     ours = {"row": table.cells.index.to_numpy()} | {name: values.to_numpy() for name, values in predictions.items()}
     write_rows(output, table, np.arange(len(table.cells)), ours, decimal)
     say(f"Predicted {listed(map(quoted, predictor.bounds))} for {counted(len(table.cells), 'row')}.")

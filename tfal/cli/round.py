@@ -16,7 +16,8 @@ from tfal.campaign.space import Space
 from tfal.cli import screen
 from tfal.cli.arguments import goals, request
 from tfal.tables.cells import number
-from tfal.tables.output import check_destinations, write_rows
+from tfal.tables.destinations import check_destinations, keep_results
+from tfal.tables.output import write_rows
 from tfal.tables.records import Records, settle
 from tfal.tables.request import Request
 from tfal.tables.table import Table, read_tables
@@ -37,7 +38,15 @@ def campaign_on(records: Records, reading: Request, **options: Any) -> Campaign:
     """The records' campaign. It needs none of the columns that are not used."""
     columns = {name: column for name, column in records.columns.items() if column.role != "unused"}
     runs, candidates = records.runs[list(columns)], None if options.get("space") else records.candidates[list(columns)]
-    return Campaign(runs, reading.targets, candidates=candidates, drop=records.ruled_out, columns=columns, **options)
+    return Campaign(
+        runs,
+        reading.targets,
+        candidates=candidates,
+        drop=records.ruled_out,
+        columns=columns,
+        keep=reading.keep,
+        **options,
+    )
 
 
 def suggest(args: argparse.Namespace) -> None:
@@ -51,6 +60,8 @@ def suggest(args: argparse.Namespace) -> None:
     space, earlier = Space.read(args.space) if args.space else None, list[str]()
     with collecting(earlier):
         records = read_records(args.table, args.candidates, space, reading)
+    for path in (output, args.predictions):
+        keep_results(path, reading.targets, records.tables)
     campaign = campaign_on(records, reading, space=space, model=args.model, **options)
     campaign.warnings[:0], problem = earlier, campaign.problem
     screen.say_transformations(campaign)

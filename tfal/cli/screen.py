@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from tfal._internal.messages import counted, listed, quoted, say, warn
+from tfal._internal.messages import as_precise_as, counted, listed, quoted, say, warn
 from tfal.campaign.campaign import Campaign, place
-from tfal.models.inputs.encoding import Numbers
+from tfal.models.inputs.columns import Numbers
 
 _SHOWN_ROWS = 10
 
@@ -37,25 +37,31 @@ def say_errors(campaign: Campaign) -> None:
             if validation.classes
             else f"RMSE {error:.3g}{unit}; a constant baseline, the mean, has {baseline:.3g}{unit}"
         )
-        say(f"Cross-validated error for {quoted(target.name)} ({counted(validation.folds, 'fold')}): {figures}.")
+        say(f"Cross-validated error for {quoted(target.name)} ({counted(len(validation.models), 'fold')}): {figures}.")
         if validation.useless[i]:
             warn(
                 f"the model predicts {quoted(target.name)} no better than a constant. "
                 "Do not rely on its predictions: it needs more labels, or columns that bear on the target."
             )
-        elif error >= baseline:
+        elif not validation.confirmed[i]:
             say("That neither confirms the model nor rules it out: few rows, chosen far apart, are hard to predict.")
 
 
 def say_best(campaign: Campaign) -> None:
-    _say_rows("Best measured", campaign, campaign.best(), "")
-    if not campaign.problem.obstacle:
-        _say_rows("Best predicted", campaign, campaign.best(predicted=True), "predicted_")
+    _say_rows("Best measured", campaign, campaign.best(), predicted=False)
+    if campaign.problem.obstacle:
+        return
+    if campaign.validation.confirmed[campaign.problem.goals.sought].all():
+        _say_rows("Best predicted", campaign, campaign.best(predicted=True), predicted=True)
+    else:
+        say("tfal cannot tell yet which candidate is best: held-out runs do not confirm the model.")
 
 
-def _say_rows(heading: str, campaign: Campaign, rows: pd.DataFrame, prefix: str) -> None:
+def _say_rows(heading: str, campaign: Campaign, rows: pd.DataFrame, *, predicted: bool) -> None:
     goals = campaign.problem.goals
     if not len(rows):
+        if len(campaign.measured) and not predicted:
+            say("No measured run lies inside the space, so none is best yet.")
         return
     if len(goals.sought) == 1:
         rows = rows[:1]
@@ -64,11 +70,15 @@ def _say_rows(heading: str, campaign: Campaign, rows: pd.DataFrame, prefix: str)
     say(f"{heading}:")
     shown = rows[:_SHOWN_ROWS]
     for (label, row), cells in zip(shown.iterrows(), campaign.problem.cells(shown), strict=True):
-        figures = ", ".join(f"{_plain(name)} = {row[prefix + name]:.4g}" for name in goals.names)
+        figures = ", ".join(f"{_plain(name)} = {_result(row, name, predicted=predicted)}" for name in goals.names)
         settings = ", ".join(f"{_plain(name)} = {_plain(cell)}" for name, cell in cells.items())
         say(f"  {figures}, with {settings} ({place(label)})")
     if len(rows) > _SHOWN_ROWS:
         say(f"  and {len(rows) - _SHOWN_ROWS:,} more; --report shows them.")
+
+
+def _result(row: pd.Series, name: str, *, predicted: bool) -> str:
+    return as_precise_as(row[f"predicted_{name}"], row[f"std_{name}"]) if predicted else f"{row[name]:.15g}"
 
 
 def _plain(text: str) -> str:

@@ -24,7 +24,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         action="extend",
         default=[],
         metavar="NAME",
-        help="such as lcmd, gpa or bait, or for classes herding or balance; random is always added "
+        help="such as lcmd, gpa or bait, for classes herding or balance, or FILE.py:FUNCTION; random is always added "
         "(default: the one that suggest uses)",
     )
     parser.add_argument("--seeds", type=at_least(1), default=5, metavar="N", help="repetitions (default: 5)")

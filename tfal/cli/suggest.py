@@ -37,7 +37,9 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("--predictions", type=Path, metavar="FILE", help="also write a prediction for every row")
     parser.add_argument("--report", type=Path, metavar="FILE.html", help="also write a page with pictures")
     parser.add_argument("--save-model", type=Path, metavar="FILE", help="also save the model, for tfal predict")
-    parser.add_argument("--sampler", metavar="NAME", help="such as gpa or bait, or for classes margin or balance")
+    parser.add_argument(
+        "--sampler", metavar="NAME", help="such as gpa or bait, for classes margin or balance, or FILE.py:FUNCTION"
+    )
     add_list(parser, "--bounds", "COLUMN=LOW:HIGH", "a target's possible range, for predictions and intervals")
     source = reading.add_mutually_exclusive_group()
     source.add_argument("--space", type=Path, metavar="FILE", help="make the candidates from ranges in this TOML file")

@@ -1,5 +1,6 @@
 """The base of the models that take tables, and that are trained afresh on all labels in each ``fit``."""
 
+import copy
 import json
 from collections.abc import Mapping
 from typing import Any, Generic, Self, TypeVar
@@ -8,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tfal._internal.checks import regression_labels, whole_number
-from tfal._internal.rows import column_names
 from tfal.models.base import StatefulModel
-from tfal.models.inputs.encoding import Declared, Encoding
+from tfal.models.inputs.columns import Declared
+from tfal.models.inputs.encoding import Encoding, titles
 from tfal.models.scaling import Array, spread_of
 
 Fitted = TypeVar("Fitted")
@@ -52,7 +53,7 @@ class TableModel(StatefulModel, Generic[Fitted]):
         self._state["declared"] = np.array(json.dumps(columns))
 
     def adapt(self, x: Any) -> None:
-        """Take the inputs' encoding from all rows, usually the pool. It applies from the next ``fit`` on."""
+        """Learn the columns' types, levels and reach from the pool. It applies from the next ``fit`` on."""
         if "x" in self._state:
             self._inputs(x, "x_pool")
         self._state["pool_encoding"] = np.array(self._measure(x, "x_pool").to_json())
@@ -72,18 +73,28 @@ class TableModel(StatefulModel, Generic[Fitted]):
     def predict(self, x: Any, return_std: bool = False) -> Any:
         """The prediction, ``[points]`` or ``[points, outputs]``; for classes the probabilities ``[points, classes]``.
 
-        With ``return_std``, also the standard deviation of a new measurement, which includes the noise.
+        With ``return_std``, also the standard deviation of a new measurement, which includes the noise. It grows by
+        the labels' own deviation where a row has a level, a gap or a far-out value that no label has.
         """
         if not return_std:
             return self._mean(self._inputs(x))
         if self.task != "regression":
             raise ValueError("return_std is for regression: a classifier's probabilities already say how sure it is")
         mean, variance = self._mean_and_variance(self._inputs(x))
-        return mean, np.sqrt(variance) * self._state.get("calibration", 1)
+        # Whatever no label has tried may change the target by as much as all that was tried.
+        unknown = np.multiply.outer(self.encoding.unknown(x).max(axis=1), self.target_scale)
+        return mean, np.sqrt(variance * self._state.get("calibration", 1) ** 2 + unknown**2)
 
     def calibrate(self, factors: ArrayLike) -> None:
         """Multiply the standard deviations from ``predict`` by a factor, or by one for each output, until a new fit."""
         self._state["calibration"] = np.reshape(factors, self._trained("y").shape[1:]).astype(float)
+
+    def without_pool(self) -> Self:
+        """A copy that predicts the same, and holds no name of a level that only unlabelled rows have."""
+        model = copy.copy(self)
+        model._state = {name: value for name, value in self._state.items() if name != "pool_encoding"}
+        model._state["encoding"] = np.array(self.encoding.without_untried_names().to_json())
+        return model
 
     def set_state(self, state: Mapping[str, NDArray[Any]]) -> None:
         """Take over what ``get_state`` of a model of the same class returned."""
@@ -115,7 +126,7 @@ class TableModel(StatefulModel, Generic[Fitted]):
 
     def _declared(self, x: Any, name: str) -> dict[str, Declared]:
         as_given = self._config.get("as_given", ())
-        if unknown := [column for column in as_given if column not in column_names(x)]:
+        if unknown := [column for column in as_given if column not in titles(x, name)]:
             raise ValueError(f"as_given names the column {unknown[0]!r}, which {name} does not have")
         stated = json.loads(str(self._state.get("declared", "{}")))
         return dict.fromkeys(as_given, Declared()) | {column: Declared(*values) for column, values in stated.items()}
@@ -123,13 +134,18 @@ class TableModel(StatefulModel, Generic[Fitted]):
     def _inputs(self, x: Any, name: str = "x") -> Array:
         return self.encoding.apply(x, name)
 
+    def _for_network(self, inputs: Array) -> Array:
+        """Without the inputs that no label has varied, since a network's weights for those are still random."""
+        return np.where(self.encoding.tried, inputs, self._state["x"][0])
+
     def _labels(self, y: ArrayLike) -> NDArray[Any]:
         return regression_labels(y)
 
     def _store_rows(self, x: Any, y: ArrayLike) -> None:
         """Put the labelled rows into the state, sorted, so that their order has no bearing on the model."""
         labels, adapted = self._labels(y), self._state.get("pool_encoding")
-        self._state["encoding"] = np.array(self._measure(x, "x").to_json()) if adapted is None else adapted
+        pool = self._measure(x, "x") if adapted is None else Encoding.from_json(str(adapted))
+        self._state["encoding"] = np.array(pool.fitted_to(x, self._declared(x, "x")).to_json())
         inputs = self._inputs(x)
         if len(inputs) != len(labels) or not len(labels):
             raise ValueError(f"x has {len(inputs)} rows and y has {len(labels)}; both need the same, at least one")

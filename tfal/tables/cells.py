@@ -32,6 +32,10 @@ _NUMBER = {
 }
 _TO_PYTHON = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
 _TYPOGRAPHY = str.maketrans("\u2212\u2013\u2014", "---", "\x00\u200b\ufeff")
+# Letter case tells Co from CO and Aa from AA, and in a SMILES string an aromatic ring from a saturated one.
+_CASE_MATTERS = re.compile(
+    r"(?!(?i:no|ok|on|up)$)[A-Za-z]{2}|(?=.*(\d).*\1)(Cl|Br|\[[^]]*]|[BCNOPSFIbcnops\d()=#/\\.%-])+"
+)
 _PROTECTED = re.compile(r"'\s*[=+@-]")
 
 
@@ -87,4 +91,5 @@ def level_key(text: str) -> str | float:
     for mark in ".,":
         if not math.isnan(value := number(text, mark)):
             return value
-    return text.casefold().removesuffix(".") or text
+    text = text.removesuffix(".") or text
+    return text if _CASE_MATTERS.fullmatch(text) else text.casefold()

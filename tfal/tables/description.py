@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tfal._internal.messages import quoted
-from tfal.tables.cells import level_key
+from tfal.tables.cells import clean, level_key
 from tfal.tables.column import Column
 
 Role = Literal["setting", "target", "identifier", "unused"]
@@ -27,6 +27,7 @@ class Description:
         spellings: for each way in which a level is written, that level.
         declared: whether the user said what the column holds. Its numbers are then used as they are, and its
             spellings stay apart.
+        constant: the one value that all rows have, if they do. Further rows need not have such a column.
     """
 
     name: str
@@ -37,6 +38,7 @@ class Description:
     form: str = "{}"
     spellings: Mapping[str, str] = field(default_factory=dict)
     declared: bool = False
+    constant: float | str | None = None
 
     @property
     def levels(self) -> list[str]:
@@ -46,14 +48,19 @@ class Description:
         """Further cells of this column, as numbers with NaN for a gap, or as levels with None for a gap."""
         if self.kind == "numeric":
             numbers = column.checked_numbers(np.ones(len(column.text), bool), "empty the cell")
-            if column.unit and self.unit not in (None, column.unit):
+            if column.unit and self.unit is None:
+                raise ValueError(
+                    f"column {quoted(self.name)} is in {quoted(column.unit)}, and this model's file does not record "
+                    "its unit. Save the model again, or give plain numbers in the unit of the measured runs"
+                )
+            if column.unit not in ("", self.unit):
                 known = f"in {quoted(self.unit)}" if self.unit else "without a unit"
                 raise ValueError(
                     f"column {quoted(self.name)} is in {quoted(column.unit)} here, but the measured runs have it "
                     f"{known}. Give it as they do"
                 )
             return numbers
-        alike = {} if self.declared else {level_key(text): level for text, level in self.spellings.items()}
+        alike = {} if self.declared else {level_key(clean(text)): level for text, level in self.spellings.items()}
         levels = {
             written: self.spellings.get(written) or (text and alike.get(level_key(text), text)) or None
             for written, text in set(zip(column.written, column.text, strict=True))

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from tfal._internal import repeats
-from tfal._internal.messages import counted, option, quoted, say, warn
+from tfal._internal.messages import counted, in_command, option, quoted, say, warn
 from tfal.tables import header
 from tfal.tables.cells import clean, level_key
 from tfal.tables.column import Column, places
 from tfal.tables.description import Description
 from tfal.tables.layout import SUMMARY_NAME
-from tfal.tables.request import row_ranges
+from tfal.tables.request import Request, row_ranges
 from tfal.tables.table import Table
 
 
@@ -42,7 +42,7 @@ def named_rows(
             cells = column(name)
             hit = cells.matching(value)
             if setting := space.get(cells.name):
-                levels = {level_key(level): level for level in setting.levels}
+                levels = {level_key(clean(level)): level for level in setting.levels}
                 wanted = level_key(clean(value))
                 if wanted in levels or (not levels and isinstance(wanted, float)):
                     of_space.append({cells.name: levels.get(wanted, wanted)})
@@ -50,7 +50,8 @@ def named_rows(
                     continue
             if not hit.any():
                 close = header.nearest(value, list(pd.unique(cells.written)[:1000]), cutoff=0.6)
-                warn(f"{flag} {rule} matches no row" + (f"; the nearest is {quoted(close)}." if close else "."))
+                nearest = f"; the nearest is {quoted(close)}" if close else ""
+                raise ValueError(f"{flag} {rule} matches no row{nearest}. Correct it, or leave it out")
             named |= hit
         elif not row_ranges(rule):
             raise ValueError(f"{flag} takes a row (7), a range (10-12) or COLUMN=VALUE, not {quoted(rule)}")
@@ -65,14 +66,22 @@ def named_rows(
     return named, of_space
 
 
-def warn_of_summaries(first: Column, rows: np.ndarray) -> None:
-    """Warn of a few rows that are read as runs, though the first column names them as summaries are named."""
-    words = pd.unique(first.text[rows & ~first.leading])
-    names = [word for word in words if SUMMARY_NAME.fullmatch(word) or word.casefold() in ("sd", "min", "max")]
+def check_summaries(first: Column, rows: np.ndarray, request: Request) -> None:
+    """Refuse a few rows among the runs that the first column names as summaries. SD or Max may also name a run."""
+    labels = np.concatenate([table.cells.index.astype(str) for table in first.tables])
+    words = [word for word in pd.unique(first.text[rows & ~first.leading]) if word not in request.keep]
+    sure = [word for word in words if SUMMARY_NAME.fullmatch(word)]
+    names = sure or [word for word in words if word.casefold() in ("sd", "min", "max")]
     suspects = rows & np.isin(first.text, names)
+    suspects[suspects] = [label not in request.kept_labels for label in labels[suspects]]
     if 0 < suspects.sum() <= rows.sum() / 4:
-        remedy = option("--exclude", *(f"{first.name}={name}" for name in names))
-        warn(f"{first.cite(suspects)}, which is read as a run. If it is a summary, pass {remedy}.")
+        remedy = (
+            f"pass {option('--exclude', *(f'{first.name}={name}' for name in names))}" if in_command() else "remove it"
+        )
+        message = f"{first.cite(suspects)}, which is no run if it is a summary. If so, {remedy}"
+        if sure:
+            raise ValueError(f"{message}, and otherwise pass {option('--keep', *names)}")
+        warn(f"{message}.")
 
 
 def already_in_table(

@@ -33,7 +33,7 @@ class Feature:
 
     @property
     def is_used(self) -> bool:
-        return self.values is not None
+        return self.values is not None and self.column.constant is None
 
 
 def _unused(column: Column, reason: str) -> Feature:
@@ -54,21 +54,26 @@ def understand(column: Column, measured: np.ndarray, pool: np.ndarray, kind: Kin
             column, f"{reason} ({option('--categorical' if column.strays(rows).any() else '--numeric')} uses it)"
         )
     feature = _numeric(column, rows, bool(kind)) if numeric else _categorical(column, measured, pool, bool(kind))
-    if not feature.is_used or len(pd.unique(np.asarray(feature.values)[rows & (column.filled | (not numeric))])) == 1:
-        return _unused(column, "constant") if feature.is_used else feature
+    if feature.values is None:
+        return feature
+    if len(distinct := pd.unique(feature.values[rows & column.filled if numeric else rows])) == 1:
+        value = distinct.tolist()[0]
+        constant = replace(feature.column, meaning="not used, constant", constant=value)
+        return Feature(constant, np.where(column.filled, feature.values, value) if numeric else feature.values)
     column.warn_of_errors(rows)
     if doubt := _doubt(column, feature, measured, pool):
-        remedy = "" if kind else f" If it is no setting, pass {option('--ignore', column.name)}."
-        warn(f"column {quoted(column.name)} {doubt}.{remedy}")
+        warn(f"column {quoted(column.name)} {doubt}. If it is no setting, pass {option('--ignore', column.name)}.")
     return feature
 
 
 def as_declared(column: Column, setting: Description, rows: np.ndarray) -> Feature:
     """A setting of a space. The table gives it its unit, and may have further levels."""
     if setting.kind == "numeric":
-        feature = _numeric(column, rows, declared=True)
-        return replace(feature, column=replace(feature.column, declared=setting.declared))
-    levels = setting.read(column)
+        return _numeric(column, rows, declared=True)
+    # Two letters, as in Co and CO, may differ by their case alone. But a space has said which of them there are.
+    short = {level.casefold(): level for level in setting.levels if len(level) == 2}
+    cases = {text: short[text.casefold()] for text in set(column.text) if text.casefold() in short}
+    levels = replace(setting, spellings=cases | dict(setting.spellings)).read(column)
     further = {text: level for text, level in zip(column.written[rows], levels[rows], strict=True) if level}
     setting = replace(setting, spellings={**setting.spellings, **further})
     return Feature(replace(setting, meaning=f"category ({listed(map(quoted, setting.levels), 6)})"), levels)
@@ -87,8 +92,10 @@ def _reason_against(column: Column, measured: np.ndarray, pool: np.ndarray, *, n
     if day_numbers or _mostly(DATE, distinct):
         return "dates"
     if _mostly(FORMULA, distinct):
-        warn(f"{column.cite(filled)}, a formula with no value. Save the file in a spreadsheet to use it.")
-        return "formulas"
+        raise ValueError(
+            f"{column.cite(filled)}, a formula with no value. Open and save the file in a spreadsheet, which stores "
+            f"the formulas' values, or pass {option('--ignore', column.name)}"
+        )
     numbers = column.numbers[_longer_file(column, np.isfinite(column.numbers))]
     texts = column.text[_longer_file(column, filled)]
     count, id_name, serial_name = len(pd.unique(texts)), _ID.fullmatch(column.name), _SERIAL.fullmatch(name)
@@ -110,10 +117,10 @@ def _doubt(column: Column, feature: Feature, measured: np.ndarray, pool: np.ndar
     """What the user should know about a column that is used, and that may be bookkeeping."""
     codes = pd.factorize(np.asarray(feature.values))[0] + 1  # A gap has the code 0.
     done, waiting = (np.bincount(codes[rows], minlength=codes.max() + 1) for rows in (measured, pool))
-    if done.sum() > 1 and np.count_nonzero(done) == 1:
-        return "is the same in every measured row: its effect can only be guessed"
     if feature.column.declared:
         return ""
+    if done.sum() > 1 and np.count_nonzero(done) == 1:
+        return "is the same in every measured row, and differs only among the candidates"
     if np.count_nonzero(done + waiting) <= 5 and min(done.sum(), waiting.sum()) >= 3:
         overlap = np.minimum(done / done.sum(), waiting / waiting.sum()).sum()
         if overlap <= 1 / 3:
@@ -168,7 +175,7 @@ def _numeric(column: Column, rows: np.ndarray, declared: bool) -> Feature:
         remedy = option("--exclude", *(f"{name}={text}" for text in pd.unique(column.written[gaps])))
         warn(
             f"column {quoted(name)} has no value in {places(column.tables, np.flatnonzero(gaps))}; "
-            f"its median stands in. To leave such rows out, pass {remedy}."
+            f"the model takes it as unknown there. To leave such rows out, pass {remedy}."
         )
     setting = Description(name, "setting", column.meaning(rows), unit=column.unit, form=column.form(rows))
     return Feature(replace(setting, declared=declared), values.clip(-LARGEST, LARGEST))

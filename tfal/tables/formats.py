@@ -111,9 +111,9 @@ def _decode(source: str, content: bytes, named: str | None) -> tuple[str, str, b
             f"{source} is not a table in a known format or encoding. "
             "Save it as UTF-8 CSV or xlsx, or name its encoding with --encoding, such as utf-16-le or shift_jis"
         )
-    if known and "\ufffd" in text:
+    if known and text != body.decode(known, "ignore"):
         lines = (number for number, line in enumerate(text.splitlines(), start=1) if "\ufffd" in line)
-        warn(f"{source} has bytes that are not {known} in line {listed(lines)}; they read as '\ufffd'. Retype them.")
+        raise ValueError(f"{source} has bytes that are not {known} in line {listed(lines)}. Retype them")
     if not known and encoding != "utf-8":
         words = re.finditer(r"\w{0,20}[^\x00-\x7f][^\s,;|\"]{0,20}", text)
         examples = dict.fromkeys(quoted(word[0]) for word in itertools.islice(words, 4))
@@ -205,16 +205,20 @@ def _parquet(source: str, content: bytes) -> Grid:
 
     def rows() -> Iterator[list[str]]:
         yield names
-        size = 0
+        size, indexes = 0, [map(Stored, range(index["start"], index["stop"], index["step"])) for index in even]
         with reading():
             for batch in file.iter_batches(1024):
                 size += batch.nbytes
                 check_size(source, size=size)
-                yield from map(list, zip(*map(texts, batch.columns), strict=True))
+                yield from map(list, zip(*map(texts, batch.columns), *indexes, strict=False))
 
     with reading():
         file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
-    names, about = file.schema_arrow.names, file.metadata
+        # pandas stores an evenly spaced index as its ends and its step, and not as a column.
+        indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", ())
+    about, even = file.metadata, [index for index in indexes if isinstance(index, dict) and index["name"]]
+    even = [index for index in even if len(range(index["start"], index["stop"], index["step"])) == about.num_rows]
+    names = [*file.schema_arrow.names, *(str(index["name"]) for index in even)]
     size = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
     check_size(source, size=size, rows=about.num_rows, columns=len(names), cells=about.num_rows * len(names))
     return Grid("Parquet", [names], rows)

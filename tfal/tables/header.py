@@ -29,8 +29,9 @@ def key(name: str) -> str:
 
 def lookup(name: str, among: Sequence[str]) -> str | None:
     """The name meant: spelt exactly, or else the only one that differs just in letter case or spaces."""
-    if clean(name) in among:
-        return clean(name)
+    for spelling in (name, clean(name)):
+        if spelling in among:
+            return spelling
     alike = [other for other in among if key(other) == key(name)]
     return alike[0] if len(alike) == 1 else None
 

@@ -19,6 +19,9 @@ SUMMARY_NAME = re.compile(
     r"((grand |sub)?totals?|sum|summe|gesamt|mean|average|median|(std\.?|standard) ?dev\w*):?", re.IGNORECASE
 )
 """These words mark a summary even if its numbers are out of date. SD and Max do not, since runs have such names."""
+_RANGE_NAME = (
+    r"\s*(start|stop|end|step( size)?|from|to|min(imum)?|max(imum)?|(low|high|lower|upper)( bound| limit)?):?\s*"
+)
 
 Statistic = Callable[[np.ndarray], float | np.floating]
 _MOMENTS: list[Statistic] = [
@@ -60,6 +63,14 @@ def units(cells: pd.DataFrame) -> dict[str, str]:
     return {name: text.strip("[]()") for name, text in first.items() if text != name}
 
 
+def ranges(cells: pd.DataFrame, results: Sequence[str]) -> list[int]:
+    """Rows such as start, stop and step, which have no result and say where the settings may lie."""
+    names = cells.iloc[:, 0][cells.iloc[:, 0].str.fullmatch(_RANGE_NAME, case=False)]
+    rows = [row for row in names.index[:9] if all(is_missing(clean(cell)) for cell in cells.loc[row, list(results)])]
+    # A word that comes again, or that has a result, is a level.
+    return rows if 2 <= len(rows) == len(names) == names.nunique() < len(cells) / 2 else []
+
+
 def summaries(cells: pd.DataFrame, results: Sequence[str], decimal: str) -> list[int]:
     """The last rows, from one that is surely a summary, provided that none below it looks like a run."""
     if len(cells) < 2:
@@ -67,7 +78,8 @@ def summaries(cells: pd.DataFrame, results: Sequence[str], decimal: str) -> list
     usual, last = usual_settings(cells, results), cells.iloc[-5 * _FOOTER_ROWS :]
 
     def value(text: str) -> float:
-        return number(quantity(text)[0], decimal)
+        digits = quantity(text)[0]  # A column may have another decimal mark than the rest of the file.
+        return number(digits, marks(digits) if len(marks(digits)) == 1 else decimal)
 
     @cache
     def numbers(name: str) -> np.ndarray:
@@ -86,9 +98,13 @@ def summaries(cells: pd.DataFrame, results: Sequence[str], decimal: str) -> list
         return shown, {name: text for name, text in row.items() if name not in shown}
 
     def equals(shown: dict[str, float], end: int, statistics: list[Statistic]) -> bool:
-        """Whether one statistic of the rows before ``end`` gives all these numbers, as they are rounded."""
+        """Whether one statistic gives all these numbers: of the rows before ``end``, or of those with a result."""
+        measured = np.isfinite([numbers(name)[:end] for name in results]).any(axis=0)
+        return any(equals_over(shown, rows, statistics) for rows in (np.arange(end), np.flatnonzero(measured)))
+
+    def equals_over(shown: dict[str, float], rows: np.ndarray, statistics: list[Statistic]) -> bool:
         for name, x in shown.items():
-            above = numbers(name)[:end]
+            above = numbers(name)[rows]
             above = above[np.abs(above) < 1e150]  # This drops the gaps, and numbers whose squares would overflow.
             rounding = 0.501 * 10.0 ** int(_decimal(x).as_tuple().exponent)
             statistics = [f for f in statistics if len(above) > 2 and abs(float(f(above)) - x) <= rounding]

@@ -4,7 +4,6 @@ import contextlib
 import csv
 import gzip
 import io
-import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -16,42 +15,10 @@ import numpy as np
 from tfal._internal.files import atomic
 from tfal.tables import header
 from tfal.tables.cells import marks
-from tfal.tables.formats import STANDARD_INPUT, source_name
 from tfal.tables.table import Table
 
-_UNWRITABLE = {".parquet", ".pq", ".xls", ".xlsm", ".ods"}
 _SHEET_ROWS = 1_048_576
 _LIKE_A_FORMULA = re.compile(r"\s*([=@]|[+-]+[^+-])")
-
-
-def check_destinations(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
-    """Refuse, before any training, an output that cannot be written or would replace an input."""
-    for position, path in enumerate(outputs):
-        for other in inputs:
-            if _same(path, other):
-                raise ValueError(
-                    f"cannot write {path}: it is the input ({source_name(other)}), which tfal never alters"
-                )
-        if any(_same(path, other) for other in outputs[:position]):
-            raise ValueError(f"cannot write two outputs to the one file {path}")
-        if path.suffix.lower() in _UNWRITABLE:
-            raise ValueError(f"cannot write {path}: name a .csv, .tsv, .csv.gz or .xlsx file")
-        if path.exists() and not path.is_file():
-            raise ValueError(f"cannot write {path}: it is not a regular file")
-        folder = path.resolve().parent
-        if not folder.is_dir():
-            raise ValueError(f"cannot write {path}: the folder {folder} does not exist")
-        if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
-            raise ValueError(f"cannot write {path}: permission denied")
-
-
-def _same(one: Path, other: Path) -> bool:
-    if other == STANDARD_INPUT:
-        try:
-            return os.path.samestat(one.stat(), os.fstat(0))
-        except OSError:
-            return False
-    return one.resolve() == other.resolve() or (one.exists() and other.exists() and one.samefile(other))
 
 
 @contextlib.contextmanager
@@ -112,7 +79,7 @@ def _spelt(values: np.ndarray, decimal: str) -> list[str]:
     # Six digits, and more where the values differ only beyond those, as with 1000000.1 and 1000000.2.
     finite = values[np.isfinite(values)]
     spread = np.ptp(finite) if finite.size else 0
-    digits = int(np.clip(np.log10(np.abs(finite).max() / spread) + 5, 6, 15)) if spread else 6
+    digits = int(np.clip(np.log10(np.abs(finite).max() / spread) + 5, 6, 15)) if spread else 10
     return ["" if np.isnan(value) else f"{value:.{digits}g}".replace(".", decimal) for value in values]
 
 

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tfal._internal.messages import listed, option, quoted, say, warn
+from tfal._internal.messages import listed, note, option, quoted, say, warn
 from tfal.tables import header
 from tfal.tables.cells import quantity
 from tfal.tables.column import Column, counterpart, places, read_column
 from tfal.tables.description import Description, Kind
-from tfal.tables.exclusion import already_in_table, named_rows, warn_of_summaries
+from tfal.tables.exclusion import already_in_table, check_summaries, named_rows
 from tfal.tables.features import COUNTER, Feature, as_declared, understand
 from tfal.tables.formats import source_name
 from tfal.tables.request import Request, Task
 from tfal.tables.table import Table
-from tfal.tables.targets import read_targets
+from tfal.tables.targets import read_targets, refuse_filler
 
 
 @dataclass(frozen=True)
@@ -76,10 +76,13 @@ def settle(tables: Sequence[Table], request: Request, space: Sequence[Descriptio
     dropped, dropped_values = named_rows("--drop", request.drop, tables, column, of_space)
     excluded, excluded_values = named_rows("--exclude", request.exclude, tables, column, of_space)
     kept = ~(dropped | excluded)
-    warn_of_summaries(column(names[0]), kept)
+    check_summaries(column(names[0]), kept, request)
     declared = {kinds.get(name) for name in target_names}
     task, exact = request.task or _implied_task(declared), "categorical" in declared
-    found = read_targets([column(name, request.unmeasured) for name in target_names], kept, task, exact=exact)
+    targets = [column(name, request.unmeasured) for name in target_names]
+    found = read_targets(targets, kept, task, request.keep, exact=exact)
+    for target in targets:
+        refuse_filler(target, kept, request.keep)
     results = pd.DataFrame({name: found[name].values for name in target_names})
     measured, pool = _measured_and_pool(tables, results.notna().to_numpy(), kept, has_space=bool(space))
     running = ~(dropped | pool | results.notna().all(axis=1).to_numpy())
@@ -136,7 +139,7 @@ def _values(feature: Feature, tables: Sequence[Table], *, typed: bool) -> pd.Ser
     parts = [table.cells[own] if own else pd.Series(np.nan, table.cells.index) for table, own in owners]
     cells = pd.concat(parts, ignore_index=True)
     is_text = pd.api.types.is_string_dtype(cells.dtype) or cells.dtype.kind == "m"
-    if feature.values is None or not (is_text or typed or feature.column.role == "target"):
+    if feature.values is None or not (is_text or typed or feature.column.role == "target" or feature.column.constant):
         return cells
     return pd.Series(feature.values)
 
@@ -203,7 +206,8 @@ def _describe(columns: Sequence[Description]) -> None:
         names_by_meaning.setdefault(column.meaning, []).append(column.name)
     say("Columns:")
     for meaning, names in names_by_meaning.items():
-        say(f"  {listed(map(quoted, names), 30)}: {meaning}")
+        is_guess = meaning.startswith("not used") and meaning.endswith("uses it)")
+        (note if is_guess else say)(f"  {listed(map(quoted, names), 30)}: {meaning}")
 
 
 def typed_rows(table: Table, columns: Mapping[str, Description], request: Request) -> pd.DataFrame:
@@ -211,7 +215,9 @@ def typed_rows(table: Table, columns: Mapping[str, Description], request: Reques
     rows: dict[str, Any] = {}
     for name, description in columns.items():
         found = header.lookup(name, table.names)
-        if description.role in ("setting", "target"):
+        if not found and description.constant is not None:
+            rows[name] = description.constant
+        elif description.role in ("setting", "target"):
             unmeasured = [word for word in request.unmeasured if description.role == "target" or not quantity(word)[0]]
             rows[name] = description.read(read_column(found or name, [table], request, unmeasured))
         else:

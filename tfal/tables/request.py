@@ -45,6 +45,11 @@ class Request:
         return cls(names, **options)
 
     @cached_property
+    def kept_labels(self) -> set[str]:
+        """``kept_rows`` as text, together with any other index of a DataFrame that was named."""
+        return {*self.keep, *map(str, self.kept_rows)}
+
+    @cached_property
     def kept_rows(self) -> set[int]:
         """The rows that are data, whatever they look like."""
         return {row for rule in self.keep for span in row_ranges(rule) for row in span[:MAX_ROWS]}

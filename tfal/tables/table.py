@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from tfal._internal.messages import counted, listed, quoted, say, spans, warn
@@ -33,12 +34,22 @@ class Table:
         """A DataFrame as a table. Its cells keep their types, and tfal's own columns are set aside."""
         if not isinstance(rows, pd.DataFrame):
             raise ValueError(f"{title} must be a pandas DataFrame, not {type(rows).__name__}")
-        names = [clean(str(name)) or f"{UNNAMED}{i + 1})" for i, name in enumerate(rows)]
+        names = [str(name) if clean(str(name)) else f"{UNNAMED}{i + 1})" for i, name in enumerate(rows)]
         own = header.own_columns(names)
         kept = [i for i in range(len(names)) if i not in own]
         _refuse_twins(title, [names[i] for i in kept])
         cells = rows.iloc[:, kept].set_axis([names[i] for i in kept], axis="columns")
         return cls(Path(title), None, cells, {n: n for n in cells}, [names[i] for i in own], {}, None, None, True)
+
+    def without_notes(self, request: Request) -> "Table":
+        """A DataFrame's table without the rows that are skipped in a file: units, ranges and summaries."""
+        text = self.cells.astype(str).where(self.cells.notna(), "").astype(object).reset_index(drop=True)
+        kept = np.flatnonzero(self.cells.index.astype(str).isin(request.kept_labels))
+        left, units, skipped = _data(text, [], [], request.decimal or ".", replace(request, keep=list(map(str, kept))))
+        for what, rows in skipped.items():
+            labels = self.cells.index[rows].tolist()
+            warn(f"skipped row {listed(labels)} of {self.title} as {what}; if that is data, pass keep={labels}.")
+        return replace(self, cells=self.cells.iloc[left.index], units=units)
 
     def labels(self, *, apart: bool) -> pd.Index:
         """What names each row, after the word "row". To keep two tables ``apart``, that includes the title."""
@@ -134,8 +145,11 @@ def read_table(
         skipped = {"part of the header": [found.rows[1]]} | skipped
     for what, rows in skipped.items():
         say(f"Skipped row {listed(rows)} as {what}; if that is data, pass --keep {spans(rows)}.")
-    if short := [row for row in short if row in cells.index]:
-        warn(f"fewer cells than the header in row {listed(short)}; the last columns count as empty there.")
+    if slips := [row for row in _slips(short, cells, kept) if row not in request.kept_rows]:
+        raise ValueError(
+            f"{source} has fewer cells than the header in row {listed(slips)}, so a value may stand in the wrong "
+            f"column. Add the missing {grid.separator!r}, or pass --keep {spans(slips)} if the last cells are empty"
+        )
     return Table(path, grid.sheet, cells, named, set_aside, units, grid.separator, decimal, grid.byte_order_mark)
 
 
@@ -145,13 +159,22 @@ def _refuse_twins(where: str, names: Sequence[str]) -> None:
             raise ValueError(f"{where}: {count} columns are named {quoted(name)}; rename them")
 
 
-def _body(source: str, found: header.Header) -> tuple[pd.DataFrame, list[int], list[int], list[int]]:
-    """The filled rows below the header; and those that end early, hold one lone text, or repeat the header."""
+def _slips(short: dict[int, int], cells: pd.DataFrame, positions: Sequence[int]) -> list[int]:
+    """The rows that end early, unless that is how this file writes empty last cells: often, alike and always."""
+    rows = [row for row in short if row in cells.index]
+    if len(rows) < 3 or len({short[row] for row in rows}) > 1:
+        return rows
+    ends = cells.drop(index=rows).loc[:, [i >= short[rows[0]] for i in positions]]
+    return rows if (ends.map(clean) == "").all(axis="columns").any() else []
+
+
+def _body(source: str, found: header.Header) -> tuple[pd.DataFrame, dict[int, int], list[int], list[int]]:
+    """The filled rows below the header; the lengths of those that end early; those with one lone text; and headers."""
     separator, top = found.grid.separator, found.rows[-1]
     width = widest = len(found.names)
     last_named = max(i for i, name in enumerate(found.names) if name.strip())
     rows: dict[int, list[str]] = {}
-    short, lone, repeated = [], [], []
+    short, lone, repeated = {}, [], []
     for number, row in enumerate(found.grid.rows(), start=1):
         if number > formats.MAX_ROWS or widest * len(rows) > formats.MAX_CELLS:
             formats.check_size(source, rows=number, cells=widest * len(rows))
@@ -173,7 +196,7 @@ def _body(source: str, found: header.Header) -> tuple[pd.DataFrame, list[int], l
                 f"and put quotation marks around any cell that contains {separator!r}"
             )
         if separator and len(row) <= last_named:
-            short.append(number)
+            short[number] = len(row)
         widest = max(widest, len(row))
         rows[number] = row
     formats.check_size(source, columns=widest, cells=widest * len(rows))
@@ -204,6 +227,7 @@ def _data(
     cells = without(repeated, "a repeated header")
     if layout.usual_settings(cells, results) >= 2:
         cells = without(lone, "a heading or a note")
+    cells = without(layout.ranges(cells, results), "the settings' ranges")
     cells = without(layout.summaries(cells, results, decimal), "a summary of the rows above")
     return cells, units, skipped
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tfal._internal.messages import listed, option, quoted, warn
-from tfal.tables.cells import FORMULA, begins_with_number
+from tfal.tables.cells import FORMULA, begins_with_number, level_key
 from tfal.tables.column import Column
 from tfal.tables.description import Description
 from tfal.tables.features import Feature
@@ -19,8 +19,13 @@ MAX_CLASSES = 100
 _PLACEHOLDER = re.compile(r"tb[acd]|to ?do|pending|planned|running|failed|not \w+ed|[._?x]{2,}|\.", re.IGNORECASE)
 
 
-def read_targets(columns: Sequence[Column], rows: np.ndarray, task: Task | None, *, exact: bool) -> dict[str, Feature]:
-    """Only the given rows are checked. With ``exact``, classes that differ in letter case stay apart."""
+def read_targets(
+    columns: Sequence[Column], rows: np.ndarray, task: Task | None, kept: Sequence[str], *, exact: bool
+) -> dict[str, Feature]:
+    """Only the given rows are checked. With ``exact``, classes that differ in letter case stay apart.
+
+    ``kept`` holds the words that the user has confirmed as results.
+    """
     for column in columns:
         column.warn_of_errors(rows)
     words = [column for column in columns if task == "classification" or (not task and _holds_words(column, rows))]
@@ -39,7 +44,10 @@ def read_targets(columns: Sequence[Column], rows: np.ndarray, task: Task | None,
             f"every value in column {quoted(name)} is another text, such as {quoted(classes[0])}. "
             f"Write plain numbers, or pass {option('--task', 'classification')} if these are classes"
         )
-    _warn_of_placeholders(column, labels, rows, classes)
+    # Beside just one other class, "failed" is what a test has shown.
+    verdicts = ("failed", "not passed", "not detected") if len(classes) <= 2 else ()
+    doubtful = [text for text in spellings if _PLACEHOLDER.fullmatch(text) and text.casefold() not in verdicts]
+    _refuse_placeholders(column, rows, doubtful, kept)
     return {name: Feature(replace(target, meaning=f"target, classes ({listed(map(quoted, classes))})"), labels)}
 
 
@@ -55,19 +63,24 @@ def _holds_words(column: Column, rows: np.ndarray) -> bool:
     return bool(np.mean(like_numbers) <= 0.5)
 
 
-def _warn_of_placeholders(column: Column, labels: np.ndarray, rows: np.ndarray, classes: Sequence[str] = ()) -> None:
-    """Warn of a value that may stand for no result: a class such as TBD, or one that fills the last rows only."""
-    words = [name for name in classes if _PLACEHOLDER.fullmatch(name)]
-    values = labels[rows & column.filled]
+def refuse_filler(column: Column, rows: np.ndarray, kept: Sequence[str]) -> None:
+    """Refuse a value that fills the last rows and no others, if it is a word, zero or far from the other results."""
+    filled = rows & column.filled
+    values, numbers = column.text[filled], column.numbers[filled]
     earlier = values[values != values[-1]] if len(values) else values
     last_block = 3 <= len(values) - len(earlier) < len(values) and (values[len(earlier) :] == values[-1]).all()
     # In a sorted table every value has a block of rows to itself, so the last one is nothing special.
     if last_block and (earlier[1:] != earlier[:-1]).sum() > max(2, len(earlier) / 3):
-        words = list(dict.fromkeys([*words, values[-1]]))
-    if words:
-        warn(
-            f"{column.cite(rows & np.isin(labels, words))}, which counts as a result. "
-            f"If it stands for none, pass {option('--unmeasured', *words)}."
+        others, last = numbers[: len(earlier)], numbers[-1]
+        if not (last and abs(last - np.median(others)) < 2 * np.ptp(others)):
+            _refuse_placeholders(column, rows, [values[-1]], kept)
+
+
+def _refuse_placeholders(column: Column, rows: np.ndarray, words: Sequence[str], kept: Sequence[str]) -> None:
+    if words := [word for word in words if level_key(word) not in map(level_key, kept)]:
+        raise ValueError(
+            f"{column.cite(rows & np.isin(column.text, words))}, which may stand for no result. If it does, pass "
+            f"{option('--unmeasured', *words)}, and if it is a result, {option('--keep', *words)}"
         )
 
 
@@ -91,7 +104,6 @@ def _remedy(column: Column, rows: np.ndarray) -> str:
 def _numbers(column: Column, rows: np.ndarray, *, settled: bool) -> Feature:
     """The target's numbers. Unless the user has ``settled`` the task, a few whole numbers bring a warning."""
     values = column.checked_numbers(rows, _remedy(column, rows))
-    _warn_of_placeholders(column, column.text, rows)
     known = values[rows & column.filled]
     distinct = np.unique(known)
     if not settled and (distinct % 1 == 0).all() and 2 <= len(distinct) <= min(10, len(known) / 3):

@@ -22,6 +22,7 @@ from tfal.tables.formats import HEAD_ROWS, MAX_COLUMNS, Continued, Grid, Stored,
 
 _STRICT_NAMESPACE = re.compile(rb"http://purl\.oclc\.org/ooxml/(spreadsheetml|officeDocument|drawingml)/")
 _MERGED_RANGE = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
+_NOT_COMPUTED = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
 _FORMAT_LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^]]*]')
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -34,6 +35,9 @@ def sheets(source: str, content: bytes) -> list[Grid]:
     with _reading(source):
         if _STRICT_NAMESPACE.search(archive.read("_rels/.rels")):
             content = _transitional(archive)
+        # A program that cannot compute formulas, such as XlsxWriter, saves 0 and asks the reader to compute them.
+        parts = [name for name in archive.namelist() if name.endswith("workbook.xml")]
+        no_value = (None, 0) if any(_NOT_COMPUTED.search(archive.read(name)) for name in parts) else (None,)
 
     @cache
     def book(*, values: bool) -> openpyxl.Workbook:
@@ -55,7 +59,7 @@ def sheets(source: str, content: bytes) -> list[Grid]:
             if any(cell.data_type == "f" for cell in row):
                 results = next(results for at, results in saved if at == position)
                 row = [
-                    cell if result.value is None and result.data_type == "n" else result
+                    cell if result.value in no_value and result.data_type == "n" else result
                     for cell, result in zip(row, results, strict=True)
                 ]
             shown = [cell.value if cell.data_type == "s" and cell.value else Stored(_shown(cell)) for cell in row]

@@ -7,30 +7,29 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 import jinja2
+import matplotlib
 import numpy as np
 import pandas as pd
-import scipy.stats
 from matplotlib.figure import Figure
 
 import tfal
 from tfal import plots
 from tfal._internal.files import atomic
-from tfal._internal.messages import counted
+from tfal._internal.messages import as_precise_as, counted
 from tfal.campaign import selection
 from tfal.campaign.campaign import Campaign, place
 from tfal.campaign.predictor import interval
 from tfal.campaign.problem import Problem
-from tfal.campaign.report import figures
+from tfal.campaign.report import claims, figures
 from tfal.campaign.report.effects import Effects
 from tfal.campaign.validation import Validation, cross_validate
 
 _MOST_ROWS, _MOST_CURVES = 200, 6
 _SHARES = (0.25, 0.5)
 """The shares of the labels with which the model is also cross-validated, to see whether more runs pay."""
-_WORTHWHILE = 0.05
-"""The least relative fall of the error, from half of the labels to all, for which more runs are said to pay."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,8 @@ class Block:
 
 def write_report(path: Path, campaign: Campaign, picks: pd.DataFrame | None, source: str) -> None:
     problem = campaign.problem
-    sections = {"What to run next": [*_suggested(campaign, picks)], "The best so far": [*_best(campaign)]}
+    sections = {"Warnings": [Block(text[0].upper() + text[1:], warning=True) for text in campaign.warnings]}
+    sections |= {"What to run next": [*_suggested(campaign, picks)], "The best so far": [*_best(campaign)]}
     pool = len(problem.pool) + (0 if picks is None else len(picks))
     summary = f"{counted(len(problem.measured), 'run')} measured, and {pool:,} to choose from."
     if not problem.obstacle:
@@ -66,15 +66,17 @@ def write_report(path: Path, campaign: Campaign, picks: pd.DataFrame | None, sou
 
 
 def _picture(sheet: Figure) -> str:
+    """An SVG picture whose text stays text, so that the reader's browser finds a font for any script."""
     plots.keep_text_literal(sheet)
-    with io.BytesIO() as image, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # The page's text has the name in the reader's font.
-        sheet.savefig(image, format="png", dpi=120)
-        return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
+    style: Any = {"svg.fonttype": "none", "svg.hashsalt": "tfal"}
+    with io.BytesIO() as image, warnings.catch_warnings(), matplotlib.rc_context(style):
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        sheet.savefig(image, format="svg", dpi=200, metadata={"Date": None})
+        return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
 
 
 def _label(problem: Problem, target: int) -> str:
-    name, unit = figures.short(problem.targets[target].name), problem.targets[target].unit
+    name, unit = problem.targets[target].name, problem.targets[target].unit
     return f"{name} ({unit})" if unit else name
 
 
@@ -105,8 +107,7 @@ def _predictions(campaign: Campaign, rows: pd.DataFrame) -> dict[str, list[str]]
 
 def _with_interval(value: float, std: float, low: float, high: float) -> str:
     """All three to the second digit of the standard deviation."""
-    places = 1 - int(np.floor(np.log10(std)))
-    return "{} ({} to {})".format(*(f"{round(number, places):z.{max(places, 0)}f}" for number in (value, low, high)))
+    return "{} ({} to {})".format(*(as_precise_as(number, std) for number in (value, low, high)))
 
 
 def _suggested(campaign: Campaign, picks: pd.DataFrame | None) -> Iterator[Block]:
@@ -150,9 +151,13 @@ def _towards_goals(campaign: Campaign) -> Iterator[Block]:
     best = campaign.best()[: 1 if single else None]
     results = {_label(problem, i): target.spell(best[target.name]) for i, target in enumerate(problem.targets)}
     what = "This is the best measured run." if single else "No other measured run beats one of these in every goal."
-    yield Block(f"The goal is {goals}. {what}", table=_runs(problem, best, results))
-    if not problem.obstacle:
-        rows = campaign.best(predicted=True)[: 1 if single else None]
+    if len(best):
+        yield Block(f"The goal is {goals}. {what}", table=_runs(problem, best, results))
+    else:
+        yield Block(f"The goal is {goals}. No measured run lies inside the space, so none is best yet.")
+    if not problem.obstacle and not campaign.validation.confirmed[goals.sought].all():
+        yield Block("tfal cannot tell yet which candidate is best: held-out runs do not confirm the model.")
+    elif not problem.obstacle and len(rows := campaign.best(predicted=True)[: 1 if single else None]):
         text = "Of all measured runs and candidates, the model expects most of " + ("this one." if single else "these.")
         yield Block(text, table=_runs(problem, rows, _predictions(campaign, rows)))
     if len(goals.sought) == 2:
@@ -183,7 +188,7 @@ def _accuracy(problem: Problem, validation: Validation) -> Iterator[Block]:
             )
             sheet = figures.parity(truth, predicted, ends, _label(problem, i))
         yield Block(text, _picture(sheet))
-        if error >= baseline and not validation.useless[i]:
+        if not (validation.confirmed[i] or validation.useless[i]):
             yield Block("That neither confirms the model nor rules it out: it takes more runs to tell.", warning=True)
 
 
@@ -191,11 +196,11 @@ def _effects(campaign: Campaign) -> Iterator[Block]:
     problem, classes = campaign.problem, campaign.problem.classes and campaign.model.classes
     effects = Effects.of(campaign.model, problem.active, campaign.seed)
     importance = effects.importance()
-    yield Block(
-        "This is what the model has learnt, so it is only as good as its predictions. Each setting is varied on "
-        "its own. Settings that change together, such as the parts of a mixture, cannot be told apart that way."
-    )
+    importance = importance.loc[[name for name in importance.index if problem.active[name].nunique(dropna=False) > 1]]
     for i, name in enumerate(problem.goals.names):
+        if not campaign.validation.confirmed[i]:
+            yield Block(f"tfal cannot tell yet what matters for {name}: held-out runs do not confirm the model.")
+            continue
         sizes = importance.sum(axis=1) / 2 if classes else importance[i]
         by_setting = {setting: effects.curve(setting) for setting in sizes.nlargest(_MOST_CURVES).index}
         if classes:
@@ -206,9 +211,12 @@ def _effects(campaign: Campaign) -> Iterator[Block]:
         else:
             lines = {key: table[[i]] for key, table in by_setting.items()}
         label = "probability" if classes else _label(problem, i)
-        yield Block(
-            f"{name} depends most on {sizes.idxmax()}.", _picture(figures.importance(sizes, f"the predicted {label}"))
+        yield Block(claims.what_matters(problem, campaign.validation, i, list(by_setting), campaign.seed))
+        text = (
+            "The pictures show what the model has learnt. Each setting is varied on its own, so settings that change "
+            "together, such as the parts of a mixture, cannot be told apart."
         )
+        yield Block(text, _picture(figures.importance(sizes, f"the predicted {label}")))
         text = f"How the prediction of {name} changes with a setting, on average over the other settings."
         yield Block(text, _picture(figures.curves(lines, f"Predicted {label}")))
 
@@ -217,25 +225,8 @@ def _learning(problem: Problem, validations: Sequence[Validation]) -> Iterator[B
     for i, name in enumerate(problem.goals.names):
         label = "Wrong classes (%)" if problem.classes else f"RMSE of {_label(problem, i)}"
         yield Block(
-            whether_labels_pay(validations[-2], validations[-1], i, name),
+            claims.whether_labels_pay(validations[-2], validations[-1], i, name),
             _picture(figures.learning(validations, i, label)),
         )
     if problem.goals.sought:
-        yield Block("This is about the model's accuracy. A better run can still be found once that has levelled off.")
-
-
-def whether_labels_pay(half: Validation, whole: Validation, target: int, name: str) -> str:
-    """A sentence on the error's fall from half of the labels to all. The two are compared run by run."""
-    before, after = half.error[target], whole.error[target]
-    if not after:
-        return f"More runs will hardly improve the prediction of {name}: it made no error on the runs left out."
-    gains = (half.losses(half.predicted) - whole.losses(whole.predicted))[:, target]
-    margin = scipy.stats.t.ppf(0.9, len(gains) - 1) * scipy.stats.sem(gains)
-    fall = 1 - after / before if before else -1
-    change = f"from {half.labels} to {whole.labels} runs its error {'fell' if fall > 0 else 'rose'} by {abs(fall):.0%}"
-    if fall > _WORTHWHILE and gains.mean() > margin:
-        return f"More runs still pay for predicting {name}: {change}."
-    # The losses are squared errors, which fall by about twice the share by which the RMSE falls.
-    if gains.mean() + margin < 2 * _WORTHWHILE * half.losses(half.predicted)[:, target].mean() and len(gains) >= 30:
-        return f"More runs no longer pay much for predicting {name}: {change}."
-    return f"It is too early to say whether more runs pay for predicting {name}: {change}, which may be chance."
+        yield Block("This is about the model's accuracy, and not about whether a better run is left to find.")

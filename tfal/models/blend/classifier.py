@@ -55,13 +55,16 @@ class BlendClassifier(TableModel[ExtraTreesClassifier]):
 
     def _mean(self, inputs: Array) -> Array:
         by_trees = self._votes(self._fitted, inputs)
-        mean = _NETWORK_SHARE * self._network().predict(inputs) + (1 - _NETWORK_SHARE) * by_trees
+        mean = _NETWORK_SHARE * self._network().predict(self._for_network(inputs)) + (1 - _NETWORK_SHARE) * by_trees
         return _sharpened(mean, self._state["exponent"])
 
     def draws(self, x: Any, n_draws: int = 100, *, seed: int = 0) -> Array:
         """``[n_draws, points, classes]``: each is a dropout mask together with a tenth of the trees."""
         (count, rng), forest, inputs = draw_generator(n_draws, seed), self._fitted, self._inputs(x)
-        draws, groups = self._network().draws(inputs, count, seed=seed), rng.permutation(count) % _GROUPS
+        draws, groups = (
+            self._network().draws(self._for_network(inputs), count, seed=seed),
+            rng.permutation(count) % _GROUPS,
+        )
         draws *= _NETWORK_SHARE
         for group in np.unique(groups):
             draws[groups == group] += (1 - _NETWORK_SHARE) * self._votes(forest, inputs, slice(group, None, _GROUPS))

@@ -126,7 +126,7 @@ class Blend(TableModel[_Members]):
             means[:, TREES] = forest.predict(inputs).T
         if shares[:, NETWORK].any():
             network = self._restored(SmoothNet(self._config["seed"]))
-            means[:, NETWORK] = (network.precise if precise else network.predict)(inputs).T
+            means[:, NETWORK] = (network.precise if precise else network.predict)(self._for_network(inputs)).T
         return means
 
     def _process_problems(self) -> list[dict[int, tuple[Prior, Settings]]]:

@@ -51,11 +51,11 @@ class Encoded(TableModel[Any]):
 
     def draws(self, x: Any, n_draws: int = 100, *, seed: int = 0) -> Array:
         """The model's joint draws. One seed gives the same functions on any ``x``."""
-        return self._with_all_classes(self._fitted.draws(self._inputs(x), n_draws, seed=seed))
+        return self._with_all_classes(self._fitted.draws(self._for_network(self._inputs(x)), n_draws, seed=seed))
 
     def noise_variance(self, x: Any) -> Array:
         """The variance of the observation noise. For a model that does not state it, this is the training error."""
-        return self._noise(self._inputs(x))
+        return self._noise(self._for_network(self._inputs(x)))
 
     def _untrained(self) -> Any:
         model, seed = self._config["model"], self._config["seed"]
@@ -82,9 +82,10 @@ class Encoded(TableModel[Any]):
         return self._restored(model)
 
     def _mean(self, inputs: Array) -> Array:
-        return self._with_all_classes(self._fitted.predict(inputs))
+        return self._with_all_classes(self._fitted.predict(self._for_network(inputs)))
 
     def _mean_and_variance(self, inputs: Array) -> tuple[Array, Array]:
+        inputs = self._for_network(inputs)
         return self._mean(inputs), variance_of_draws(self._fitted, inputs) + self._noise(inputs)
 
     def _noise(self, inputs: Array) -> Array:

@@ -2,9 +2,10 @@
 
 import functools
 import json
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,104 +13,7 @@ from numpy.typing import NDArray
 
 from tfal._internal.checks import check_feature_shape, refuse_sparse
 from tfal._internal.rows import column_names
-
-Array = NDArray[np.float64]
-
-MAX_CATEGORIES = 200
-"""The most levels of a text column that get an input of their own. The rarer ones share a row of zeros."""
-_FARTHEST = 1e6
-
-
-class Declared(NamedTuple):
-    """What a user has said of a column of numbers. Such a column is never tamed."""
-
-    log: bool = False
-
-
-@dataclass(frozen=True)
-class Numbers:
-    """A column of numbers, standardised, with gaps at the median.
-
-    A value becomes z = (value - middle) / spread, and then the input (z - shift) / scale. In a tamed column the spread
-    comes from the middle 90% of the values, and a z beyond ±3 is drawn in towards ±3, so that a few far-out rows rule
-    neither the picks nor the predictions.
-
-    Attributes:
-        logarithm: whether the values are first replaced by their logarithms.
-        drawn_in: whether any of the rows that the column was measured on lies beyond ±3.
-        low, high: the range of those rows' inputs.
-    """
-
-    middle: float = 0.0
-    spread: float = 1.0
-    tame: bool = False
-    logarithm: bool = False
-    drawn_in: bool = False
-    shift: float = 0.0
-    scale: float = 1.0
-    low: float = 0.0
-    high: float = 1.0
-
-    width = 1
-
-    @classmethod
-    def of(cls, values: Array, *, tame: bool) -> Self:
-        known = values[~np.isnan(values)]
-        if not known.size:
-            return cls(tame=tame)
-        low, middle, high = np.quantile(known, [0.05, 0.5, 0.95])
-        # A series such as 0.01, 0.1, 1, 10 is spread evenly by its logarithm, and crowded at one end without.
-        logarithm = bool(tame and known.min() > 0 and high >= 100 * low and middle - low < (high - low) / 5)
-        if logarithm:
-            known = np.log(known)
-            low, middle, high = np.quantile(known, [0.05, 0.5, 0.95])
-        extreme = np.abs(known - middle).max()
-        # The middle 90% of a normal distribution are 3.3 standard deviations wide.
-        spread = (high - low) / 3.3 if tame else 0.0
-        if not spread:  # All values then lie within ±3. A constant column is measured by its size.
-            spread = extreme / 3 or abs(middle) or 1.0
-        drawn_in = bool(extreme > (3 + 1e-9) * spread and len(np.unique(known)) > 2)
-        column = cls(float(middle), float(spread), tame, logarithm, drawn_in)
-        z = np.sort(column.apply(values)[:, 0])  # Sorted, so that the rows' order does not even change the rounding.
-        shift, scale = z.mean(), z.std() or 1.0
-        return replace(column, shift=shift, scale=scale, low=(z.min() - shift) / scale, high=(z.max() - shift) / scale)
-
-    def apply(self, values: Array) -> Array:
-        """``[rows, 1]``"""
-        with np.errstate(all="ignore"):
-            z = ((np.log(np.maximum(values, 0)) if self.logarithm else values) - self.middle) / self.spread
-        z = np.nan_to_num(z, posinf=1e300, neginf=-1e300)
-        if self.tame:
-            z = np.clip(z, -3, 3) + np.sign(z) * np.log1p(np.log1p(np.maximum(np.abs(z) - 3, 0)))
-        return (np.clip(z, -_FARTHEST, _FARTHEST)[:, None] - self.shift) / self.scale
-
-
-@dataclass(frozen=True)
-class Categories:
-    """A column with an input for each level. A gap, and any other value, is none of the levels."""
-
-    levels: Sequence[str]
-
-    @classmethod
-    def of(cls, column: pd.Series) -> Self:
-        """A pandas ``category`` keeps all its levels. A text column with another value in every row gets none."""
-        if isinstance(column.dtype, pd.CategoricalDtype) and len(column.cat.categories) <= MAX_CATEGORIES:
-            return cls(list(dict.fromkeys(map(level_name, column.cat.categories))))
-        counts = column.astype(object).dropna().map(level_name).value_counts().drop("", errors="ignore").sort_index()
-        if len(counts) == counts.sum() > 2:
-            return cls([])
-        return cls(sorted(counts.nlargest(MAX_CATEGORIES).index, key=str.casefold))
-
-    @property
-    def width(self) -> int:
-        return len(self.levels)
-
-    def apply(self, column: pd.Series) -> Array:
-        """``[rows, levels]``"""
-        codes, distinct = pd.factorize(column)
-        places = pd.Index(self.levels, dtype=object).get_indexer(pd.Index(map(level_name, distinct), dtype=object))
-        levels = np.r_[places, -1][codes]  # A gap has the code -1, and so gets the last entry, which is no level.
-        return (levels[:, None] == np.arange(self.width)).astype(float)
+from tfal.models.inputs.columns import MAX_CATEGORIES, Array, Categories, Declared, Numbers
 
 
 @dataclass(frozen=True)
@@ -120,33 +24,44 @@ class Encoding:
     columns: Sequence[Numbers | Categories]
 
     @classmethod
-    def of(cls, x: Any, name: str = "x", *, tame: bool = True, declared: Mapping[str, Declared] | None = None) -> Self:
+    def of(cls, x: Any, name: str = "x", *, declared: Mapping[str, Declared] | None = None) -> Self:
         """Measure the rows of a DataFrame or an array."""
-        table, columns = _table(x, name), list[Numbers | Categories]()
-        for title, column in table.items():
-            if _holds_categories(column):
-                columns.append(Categories.of(column))
-            else:
-                columns.append(Numbers.of(_numbers(column, name), tame=tame and str(title) not in (declared or {})))
-        if not any(column.width for column in columns):
+        table, declared = _table(x, name), declared or {}
+        columns = [
+            Categories.of(cells)
+            if _holds_categories(cells)
+            else Numbers.of(_numbers(cells, name), declared.get(str(title)))
+            for title, cells in table.items()
+        ]
+        if all(isinstance(column, Categories) and not column.levels for column in columns):
             raise ValueError(f"{name} has no column to predict from: each holds another text in every row")
-        return cls(column_names(x), columns)
+        return cls(column_names(x), _with_an_input(columns))
+
+    def fitted_to(self, labelled: Any, declared: Mapping[str, Declared]) -> Self:
+        """The encoding of a model that is trained on these rows, if this one is that of its pool."""
+        columns = list[Numbers | Categories]()
+        for title, cells, pool in self._cells(labelled, "x"):
+            if isinstance(pool, Numbers):
+                columns.append(Numbers.of(cells, declared.get(title), pool))
+            else:
+                is_declared = isinstance(cells.dtype, pd.CategoricalDtype)
+                columns.append(Categories.of(cells, pool, most=math.inf if is_declared else MAX_CATEGORIES))
+        return replace(self, columns=_with_an_input(columns))
 
     def apply(self, x: Any, name: str = "x") -> Array:
         """``[rows, inputs]``. A DataFrame's columns are found by name, and further ones are passed over."""
-        table, names = _table(x, name), column_names(x)
-        if self.names and names and names != self.names:
-            if absent := [title for title in self.names if names.count(title) != 1]:
-                raise ValueError(f"{name} needs one column {absent[0]!r}, and has the columns {names}")
-            table = table.iloc[:, [names.index(title) for title in self.names]]
-        if table.shape[1] != len(self.columns):
-            raise ValueError(f"{name} has {table.shape[1]} features, but the model has {len(self.columns)}")
-        return np.hstack(
-            [
-                column.apply(_numbers(cells, name)) if isinstance(column, Numbers) else column.apply(cells)
-                for column, (_, cells) in zip(self.columns, table.items(), strict=True)
-            ]
-        )
+        return np.hstack([column.apply(cells) for _, cells, column in self._cells(x, name)])
+
+    def unknown(self, x: Any) -> Array:
+        """``[rows, columns]``: how far each cell lies from all that has labels, where its inputs do not show that."""
+        return np.column_stack([column.unknown(cells) for _, cells, column in self._cells(x, "x")])
+
+    def without_untried_names(self) -> Self:
+        """The same inputs, without the names of the levels that have no label."""
+        columns = [
+            replace(c, levels=[*c.tried, *[""] * c.untried]) if isinstance(c, Categories) else c for c in self.columns
+        ]
+        return replace(self, columns=columns)
 
     @property
     def groups(self) -> NDArray[np.intp]:
@@ -156,18 +71,41 @@ class Encoding:
 
     @property
     def numeric(self) -> NDArray[np.bool_]:
-        """For each input, whether it is a number and not a level."""
-        return np.array([isinstance(column, Numbers) for column in self.columns for _ in range(column.width)])
+        """For each input, whether it is a number, and marks neither a level nor a gap."""
+        return np.array([isinstance(column, Numbers) and not i for column, i in self._inputs()])
+
+    @property
+    def tried(self) -> NDArray[np.bool_]:
+        """For each input, whether labels can have taught a network anything about it."""
+        return np.array(
+            [c.least < c.most or i > 0 if isinstance(c, Numbers) else i < len(c.tried) for c, i in self._inputs()]
+        )
 
     def in_unit_cube(self, inputs: Array) -> Array:
         """The inputs with each range of numbers from 0 to 1, and with any two levels a distance of 1 apart."""
         ranges = [
-            (column.low, column.high - column.low or 1.0) if isinstance(column, Numbers) else (0.0, np.sqrt(2))
-            for column in self.columns
-            for _ in range(column.width)
+            (c.low, c.high - c.low or 1.0) if isinstance(c, Numbers) and not i else (0.0, np.sqrt(2))
+            for c, i in self._inputs()
         ]
         low, length = np.transpose(ranges)
         return (inputs - low) / length
+
+    def _inputs(self) -> list[tuple[Numbers | Categories, int]]:
+        """Each input's column, and its position among that column's inputs."""
+        return [(column, i) for column in self.columns for i in range(column.width)]
+
+    def _cells(self, x: Any, name: str) -> Iterator[tuple[str, Any, Numbers | Categories]]:
+        """Each column's name, its cells in ``x``, and its encoding."""
+        table, names = _table(x, name), column_names(x)
+        if self.names and names and names != self.names:
+            if absent := [title for title in self.names if names.count(title) != 1]:
+                raise ValueError(f"{name} needs one column {absent[0]!r}, and has the columns {names}")
+            table = table.iloc[:, [names.index(title) for title in self.names]]
+        if table.shape[1] != len(self.columns):
+            raise ValueError(f"{name} has {table.shape[1]} features, but the model has {len(self.columns)}")
+        for i, (column, (title, cells)) in enumerate(zip(self.columns, table.items(), strict=True)):
+            title = self.names[i] if self.names else str(title)
+            yield title, _numbers(cells, name) if isinstance(column, Numbers) else cells, column
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -179,9 +117,14 @@ class Encoding:
         return cls(stored["names"], [(Categories if "levels" in c else Numbers)(**c) for c in stored["columns"]])
 
 
-def level_name(value: object) -> str:
-    """A level's name. pandas turns whole numbers into floats when a column has a gap, so 1.0 is the level 1."""
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+def titles(x: Any, name: str) -> list[str]:
+    """The columns' names, or for an array their positions."""
+    return [str(title) for title in _table(x, name)]
+
+
+def _with_an_input(columns: list[Numbers | Categories]) -> list[Numbers | Categories]:
+    """A model needs an input, even while every column is constant."""
+    return columns if any(column.width for column in columns) else [replace(column, idle=False) for column in columns]
 
 
 def _table(x: Any, name: str) -> pd.DataFrame:

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from tfal._internal.checks import draw_generator
-from tfal.models.inputs.encoding import Encoding
+from tfal.models.inputs.columns import Declared
+from tfal.models.inputs.encoding import Encoding, titles
 from tfal.models.process.posterior import Prior, Process, Settings
 from tfal.models.scaling import Array
 from tfal.models.table_model import TableModel
@@ -62,9 +63,13 @@ class GaussianProcess(TableModel[list[Process]]):
         return self._shaped([np.full(len(self._inputs(x)), process.noise_variance) for process in self._fitted])
 
     def _measure(self, x: Any, name: str) -> Encoding:
-        encoding = Encoding.of(x, name, tame=False, declared=self._declared(x, name))
+        encoding = super()._measure(x, name)
         _refuse_gaps(x, name)
         return encoding
+
+    def _declared(self, x: Any, name: str) -> dict[str, Declared]:
+        """Every column of numbers is used as it is."""
+        return dict.fromkeys(titles(x, name), Declared()) | super()._declared(x, name)
 
     def _inputs(self, x: Any, name: str = "x") -> Array:
         inputs, names = super()._inputs(x, name), self.encoding.names

@@ -1,23 +1,16 @@
 """The one plot style: a fixed colour for each sampler, and curves that show their spread over seeds."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 import textwrap
 from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tfal._internal import own_sampler
 from tfal._internal.files import atomic
+from tfal._internal.hints import Axes, Axis, DataFrame, Figure
 from tfal._internal.sampler_table import SAMPLERS
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.axis import Axis
-    from matplotlib.figure import Figure
-    from pandas import DataFrame
 
 _OTHER_LINES = {  # The experiments draw these beside the samplers.
     "gpa-pool-only": ("GPA, not conditioned on labels", "#56B4E9"),

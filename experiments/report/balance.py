@@ -1,19 +1,13 @@
 """The BALanCe poster: the authors' logged results, our plots, and what the poster implies."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tfal import plots
 from tfal._internal.files import bundled
+from tfal._internal.hints import DataFrame, Figure
 from tfal.reproduce.claims import Claim, above, below, by_seed, near, where
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from pandas import DataFrame
 
 STAND_INS = {
     "emnist-part-balanced": ("EMNIST-Balanced", "a balanced part of EMNIST-ByClass's test split"),

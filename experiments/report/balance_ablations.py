@@ -1,18 +1,11 @@
 """The plots and claims of our ablations of BALanCe."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from tfal import plots
+from tfal._internal.hints import Axes, DataFrame, Figure
 from tfal.experiments.report import balance as panels
 from tfal.reproduce.claims import Claim, above, by_seed, near, where
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-    from pandas import DataFrame
 
 AT_80_LABELS = {"random": 0.832, "balance": 0.896}
 """The accuracies in the authors' figure of their logged trials."""

@@ -1,17 +1,11 @@
 """The poster's numerical example: its plot, and what the poster says of it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from tfal import plots
+from tfal._internal.hints import DataFrame, Figure
 from tfal.reproduce.claims import Claim, above, below, by_seed, near, where
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from pandas import DataFrame
 
 
 def show(table: DataFrame) -> Figure:

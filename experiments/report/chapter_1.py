@@ -1,17 +1,11 @@
 """Figures 1.1 to 1.4: their plots, and what the thesis says of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from tfal import plots
+from tfal._internal.hints import DataFrame, Figure
 from tfal.reproduce import text
 from tfal.reproduce.claims import Claim, below, by_seed, where
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from pandas import DataFrame
 
 
 def show(table: DataFrame, panels: list[tuple[str, int]], marked: bool = True) -> Figure:

@@ -1,19 +1,13 @@
 """The default models: their tables and plots, and our own targets."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tfal import plots
+from tfal._internal.hints import DataFrame, Figure, Series
 from tfal.reproduce import text
 from tfal.reproduce.claims import Claim, above, below, between, by_seed
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from pandas import DataFrame, Series
 
 Halves = Mapping[str, Sequence[str]]
 

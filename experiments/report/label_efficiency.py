@@ -1,19 +1,13 @@
 """Label efficiency: the tables and plots of the benchmark, and our own targets."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from statistics import fmean, median
-from typing import TYPE_CHECKING
 
 from tfal import plots, simulation
+from tfal._internal.hints import DataFrame, Figure, Series
 from tfal.reproduce import text
 from tfal.reproduce.claims import Claim, below, by_seed, where
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from pandas import DataFrame, Series
 
 HALVES = {"tuning": ("housing", "diamonds", "storms"), "held-out": ("airline", "weather", "hotels")}
 

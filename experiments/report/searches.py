@@ -1,17 +1,11 @@
 """The searches for the best conditions: their plots and tables, and our own targets."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from tfal import plots
+from tfal._internal.hints import DataFrame, Figure, Series
 from tfal.reproduce import text
 from tfal.reproduce.claims import Claim, above, by_seed, where
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from pandas import DataFrame, Series
 
 
 def show_search(table: DataFrame) -> Figure:

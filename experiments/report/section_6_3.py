@@ -1,16 +1,12 @@
 """Tables 6.1 to 6.4: the published numbers, our tables, and what the thesis says of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from tfal._internal.hints import DataFrame, Series
 from tfal.reproduce import text
 from tfal.reproduce.claims import Claim, above, agreement, below, between, by_seed, near, where
-
-if TYPE_CHECKING:
-    from pandas import DataFrame, Series
 
 COUNTS = (3, 5, 10, 25, 50, 100, 250, 500, 750, 1000, 2500)
 LAMBDAS = (0.0001, 0.001, 0.01, 0.05, 0.1, 0.5, 1.0, 5.0, 10.0)

@@ -1,19 +1,14 @@
 """The ablations of section 6.3: their tables, and what each changes against its control."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tfal._internal.hints import DataFrame, Series
 from tfal.experiments.report.section_6_3 import process_lead, whole_table
 from tfal.reproduce import text
 from tfal.reproduce.claims import Claim, above, by_seed, where
-
-if TYPE_CHECKING:
-    from pandas import DataFrame, Series
 
 TABLES = {"housing": "table-6.2", "airline": "table-6.3"}
 NETWORKS = {"all": "every kernel", "output": "the output kernel"}

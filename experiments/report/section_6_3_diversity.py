@@ -1,18 +1,12 @@
 """Figures 6.6 and 6.7: their maps, and what the thesis says of them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tfal import plots
+from tfal._internal.hints import Axes, DataFrame, Figure, Series
 from tfal.reproduce.claims import Claim, above, by_seed, near, where
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-    from pandas import DataFrame, Series
 
 CLUSTER_LINK = 0.05
 """Picks closer than this share of the map's width are in one cluster."""

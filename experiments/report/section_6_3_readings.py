@@ -1,16 +1,11 @@
 """The gaps between tables 6.1 to 6.4 and ours, under each reading."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
+from tfal._internal.hints import DataFrame
 from tfal.experiments.report.section_6_3 import whole_table
 from tfal.reproduce import text
 from tfal.reproduce.claims import where
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 READING = {"bayesian": "Bayesian kernels", "prior_std": "prior's width", "learning_rate": "learning rate"}
 

@@ -1,17 +1,11 @@
 """Figures 6.1 to 6.4 and A.1 to A.3: their plots, and what the thesis says of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 from tfal import plots
+from tfal._internal.hints import DataFrame, Figure, Series
 from tfal.reproduce.claims import Claim, above, between, by_seed, where
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from pandas import DataFrame, Series
 
 
 def show(table: DataFrame, x: str) -> Figure:

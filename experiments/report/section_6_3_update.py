@@ -1,16 +1,10 @@
 """Figure 6.5: its plot, and what the thesis says of it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from tfal import plots
+from tfal._internal.hints import DataFrame, Figure
 from tfal.reproduce.claims import Claim, below, between, by_seed, where
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from pandas import DataFrame
 
 
 def show(table: DataFrame) -> Figure:

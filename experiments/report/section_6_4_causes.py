@@ -1,18 +1,12 @@
 """The ablations of figures 6.8 and 6.9: their plots, and what each changes against its control."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from tfal import plots
+from tfal._internal.hints import DataFrame, Figure, Series
 from tfal.experiments.report import section_6_4 as figures
 from tfal.experiments.report.section_6_4 import EARLY, rmse
 from tfal.reproduce.claims import Claim, above, where
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from pandas import DataFrame, Series
 
 
 def show_arms(table: DataFrame, changed: str) -> Figure:

@@ -1,17 +1,12 @@
 """Figure 6.12 and our ablation of it: their plots, and what the thesis says."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tfal import plots
+from tfal._internal.hints import DataFrame, Figure, Series
 from tfal.reproduce.claims import Claim, above, by_seed, near, where
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from pandas import DataFrame, Series
 
 PUBLISHED = {"random": 1.91, "gpa": 1.63}
 FINAL_ERRORS = {

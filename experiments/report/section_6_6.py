@@ -1,20 +1,14 @@
 """The satellite: the published numbers, our tables and plots, and what the thesis says of them."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tfal import plots
+from tfal._internal.hints import DataFrame, Figure, Series
 from tfal.reproduce import text
 from tfal.reproduce.claims import Claim, above, agreement, below, between, by_seed, near, where
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from pandas import DataFrame, Series
 
 METHODS = ("gpa", "random", "gradient_norm")
 

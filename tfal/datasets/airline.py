@@ -3,16 +3,13 @@
 import os
 import zipfile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tfal._internal.files import DAMAGE
+from tfal._internal.hints import DataFrame
 from tfal.datasets import downloads
 from tfal.datasets.split import Split
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 FEATURES = ("Distance", "Month", "DayofMonth", "DayOfWeek", "CRSDepTime", "CRSArrTime", "AirTime")
 MONTHS = (1, 2, 3, 4, 5)
@@ -60,7 +57,7 @@ def load(validation_month: int = 5) -> Split:
     return Split(train[:, :-2], train[:, -2:].sum(axis=1), validation[:, :-2], validation[:, -2:].sum(axis=1))
 
 
-def _read(path: Path, months: list[int]) -> "pd.DataFrame":
+def _read(path: Path, months: list[int]) -> DataFrame:
     """The complete flights of ``months``. Reading to the end verifies the archive's own checksum."""
     import pandas as pd
 

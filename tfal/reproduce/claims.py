@@ -5,17 +5,12 @@ one-sided 5% test at each end). The claim is ``reproduced`` if that lies inside 
 ``differs`` if it lies outside, and is ``inconclusive`` if it lies across an end.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from tfal._internal.hints import DataFrame, Series
 from tfal.reproduce.text import with_spread
-
-if TYPE_CHECKING:
-    from pandas import DataFrame, Series
 
 _ROUNDING = 1e-12
 """A difference that is only rounding error must not decide a claim."""

@@ -1,27 +1,22 @@
 """An item is a figure or a table. It plans units of work, shows their rows, and judges the source's claims."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import importlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tfal._internal.files import bundled
+from tfal._internal.hints import DataFrame, Figure
 from tfal.reproduce import protocol as protocols
 from tfal.reproduce import text
 from tfal.reproduce.claims import Claim
 from tfal.reproduce.units import Unit
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from pandas import DataFrame
-
 SCALES = ("quick", "desktop", "full")
-Claims = Callable[["DataFrame"], Iterable[Claim]]
-Show = Callable[["DataFrame"], "Figure | str"]
+Claims = Callable[[DataFrame], Iterable[Claim]]
+Show = Callable[[DataFrame], Figure | str]
 
 
 @dataclass(frozen=True)
@@ -51,7 +46,7 @@ class Item:
     deviation: str = ""
     desktop: Mapping[str, object] = field(default_factory=dict)
 
-    def at(self, scale: str, settings: Mapping[str, str]) -> PlannedRun:
+    def at(self, scale: str, settings: Mapping[str, str]) -> "PlannedRun":
         """The item at a scale, with the values of ``--set``. Without desktop values, that scale is the full one."""
         if scale == "desktop" and not self.desktop:
             scale = "full"

@@ -4,7 +4,7 @@ import functools
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 from filelock import FileLock
@@ -12,14 +12,12 @@ from filelock import FileLock
 from tfal import plots
 from tfal._internal import own_sampler
 from tfal._internal.files import atomic, bundled
+from tfal._internal.hints import Figure
 from tfal.reproduce import protocol, text
 from tfal.reproduce.items import Item, PlannedRun
 from tfal.reproduce.scheduling import distinct
 from tfal.reproduce.store import Store
 from tfal.reproduce.units import digest
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 FORMAT, VERSION = "tfal-run", 2
 
@@ -102,11 +100,11 @@ class RunRecord:
         return pd.DataFrame(rows, columns=["claim", "published", "ours", "spread", "tolerance", "verdict"])
 
     @functools.cached_property
-    def figure(self) -> "Figure | str":
+    def figure(self) -> Figure | str:
         """The Matplotlib figure with its title and note. For an item that is a table, it is Markdown text."""
         return self._show()
 
-    def _show(self) -> "Figure | str":
+    def _show(self) -> Figure | str:
         shown = self.item.show(self.table)
         if isinstance(shown, str):
             return f"# {self.item.title}\n\n{shown}\n\n{self.note()}\n"

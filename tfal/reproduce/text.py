@@ -1,14 +1,10 @@
 """Numbers and tables as text."""
 
-from __future__ import annotations
-
 import difflib
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from pandas import DataFrame, Series
+from tfal._internal.hints import DataFrame, Series
 
 
 def number(value: float) -> str:

@@ -78,7 +78,7 @@ def closed_port():
 
 
 def fetch(urls):
-    return downloads.fetch("set/file.bin", urls, lambda path: downloads.verify(path, "md5", MD5))
+    return downloads.fetch_verified("set/file.bin", urls, "md5", MD5)
 
 
 def failure(urls):

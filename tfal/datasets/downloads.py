@@ -52,15 +52,6 @@ def package_folder(package: str) -> Path | None:
     return Path(spec.origin).parent if spec and spec.origin else None
 
 
-def verify(path: Path, algorithm: str, published: str) -> Path:
-    """Return ``path`` if the file has the published checksum, and raise ValueError if not."""
-    with path.open("rb") as file:
-        found = hashlib.file_digest(file, lambda: hashlib.new(algorithm, usedforsecurity=False))
-    if found.hexdigest() != published:
-        raise ValueError(f"{path} is damaged or is not the published file: its checksum differs")
-    return path
-
-
 def fetch(name: str, urls: str | Sequence[str], check: Callable[[Path], object]) -> Path:
     """``find`` the file, or download it to the cache from the first of ``urls`` that has it.
 
@@ -78,6 +69,19 @@ def fetch(name: str, urls: str | Sequence[str], check: Callable[[Path], object])
         f"could not download {' or '.join(failures)}. Fetch it another way, such as with a browser, "
         f"and save it as {path}, or as {name} in the folder that TFAL_DATA names"
     )
+
+
+def fetch_verified(name: str, urls: str | Sequence[str], algorithm: str, published: str) -> Path:
+    """``fetch`` a file that has a published checksum. A copy that was at hand is checked too."""
+
+    def check(path: Path) -> Path:
+        with path.open("rb") as file:
+            found = hashlib.file_digest(file, lambda: hashlib.new(algorithm, usedforsecurity=False))
+        if found.hexdigest() != published:
+            raise ValueError(f"{path} is damaged or is not the published file: its checksum differs")
+        return path
+
+    return check(fetch(name, urls, check))
 
 
 def _download(url: str, path: Path, check: Callable[[Path], object]) -> str | None:

@@ -1,6 +1,5 @@
 """The image sets' files and VGG-16's weights: publishers, checksums, layouts. ``TFAL_IMAGES_URL`` names a mirror."""
 
-import functools
 import os
 import tarfile
 import zipfile
@@ -69,8 +68,7 @@ def idx_set(folder: str) -> list[Bytes]:
 
 def _archive(name: str) -> Path:
     publisher, md5 = ARCHIVES[name]
-    check = functools.partial(downloads.verify, algorithm="md5", published=md5)
-    return check(downloads.fetch(name, _urls(name, publisher), check))
+    return downloads.fetch_verified(name, _urls(name, publisher), "md5", md5)
 
 
 def vgg16_weights() -> Path:

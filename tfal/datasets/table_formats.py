@@ -3,7 +3,6 @@
 import io
 import re
 import zipfile
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,27 +15,22 @@ _SGEMM_SAMPLE_SUM = 7_252_478_085
 """The sum of the sampled rows' numbers. NumPy does not promise that a ``Generator`` draws the same in every version."""
 
 
-def csv(path: Path, *, drop: Sequence[str] = ()) -> DataFrame:
+def read(name: str, path: Path, columns: list[str]) -> DataFrame:
+    """A table's published file, without the columns that only number or name a row."""
     import pandas as pd
 
-    return pd.read_csv(path).drop(columns=list(drop))
+    if name == "sgemm":
+        return _sgemm(path)
+    if columns:  # The file has no header. A value may stand in single quotes or after a space.
+        separator = r"\s+" if path.suffix == ".txt" else ","
+        return pd.read_csv(path, names=columns, sep=separator, quotechar="'", skipinitialspace=True)
+    table = _arff(path) if path.suffix == ".arff" else pd.read_csv(path)
+    if name == "direct_arylation":  # The reagents by their names, without their SMILES.
+        return table[["Base", "Ligand", "Solvent", "Concentration", "Temp_C", "yield"]]
+    return table.drop(columns=["entry", "Instance_name"], errors="ignore")
 
 
-def headless_csv(path: Path, *, columns: str) -> DataFrame:
-    """Values between commas, perhaps in single quotes or after a space. Spaces separate the names in ``columns``."""
-    import pandas as pd
-
-    return pd.read_csv(path, names=columns.split(), quotechar="'", skipinitialspace=True)
-
-
-def spaced(path: Path, *, columns: str) -> DataFrame:
-    """Numbers between spaces or tabs, without a header."""
-    import pandas as pd
-
-    return pd.read_csv(path, names=columns.split(), sep=r"\s+")
-
-
-def arff(path: Path, *, drop: Sequence[str] = ()) -> DataFrame:
+def _arff(path: Path) -> DataFrame:
     """Weka's format. Spaces in the columns' names become underscores.
 
     SciPy reads only the header: it refuses a class that follows a space, and would turn whole numbers into floats.
@@ -47,16 +41,10 @@ def arff(path: Path, *, drop: Sequence[str] = ()) -> DataFrame:
     header, rows = re.split(r"(?im)^@data\b", path.read_text(encoding="latin-1"), maxsplit=1)
     _, attributes = loadarff(io.StringIO(f"{header}@data\n"))
     names = [name.replace(" ", "_") for name in attributes.names()]
-    table = pd.read_csv(io.StringIO(rows), names=names, quotechar="'", skipinitialspace=True, comment="%")
-    return table.drop(columns=list(drop))
+    return pd.read_csv(io.StringIO(rows), names=names, quotechar="'", skipinitialspace=True, comment="%")
 
 
-def direct_arylation(path: Path) -> DataFrame:
-    """The reagents by their names, without their SMILES."""
-    return csv(path)[["Base", "Ligand", "Solvent", "Concentration", "Temp_C", "yield"]]
-
-
-def sgemm(path: Path) -> DataFrame:
+def _sgemm(path: Path) -> DataFrame:
     """A uniform sample in the file's order. The target is the logarithm of the median of the four timings."""
     import pandas as pd
 

@@ -72,7 +72,7 @@ class Batches(Digits):
 
 @dataclass(frozen=True)
 class Repeated(Digits):
-    """Repeated-MNIST."""
+    """Repeated-MNIST, and the poster's comparison of repeat counts."""
 
     repeats: int = poster(3)
     rounds: int = code(27, "as in the authors' logs")
@@ -85,18 +85,6 @@ class RepeatedThrice(Repeated):
     samplers: tuple[str, ...] = ours(
         (*RIVALS, work.MARGINAL_BATCHBALD, "balance"), "the authors' four, with BatchBALD by both estimators"
     )
-
-
-@dataclass(frozen=True)
-class RepeatedOnce(Repeated):
-    """The poster's comparison of repeat counts."""
-
-    repeats: int = poster(1)
-
-
-@dataclass(frozen=True)
-class RepeatedTwice(Repeated):
-    repeats: int = poster(2)
 
 
 @dataclass(frozen=True)
@@ -265,8 +253,8 @@ ITEMS = [
     ),
     panel("g", "Accuracy on imbalanced letters and digits", Merged(), MERGED),
     panel("h", "F1 on imbalanced letters and digits", Merged(), MERGED, "f1"),
-    panel("repeat-1", "MNIST with 1 noisy copy", RepeatedOnce(), REPEATED),
-    panel("repeat-2", "MNIST with 2 noisy copies", RepeatedTwice(), REPEATED),
+    panel("repeat-1", "MNIST with 1 noisy copy", Repeated(repeats=1), REPEATED),
+    panel("repeat-2", "MNIST with 2 noisy copies", Repeated(repeats=2), REPEATED),
     panel(
         "repeat-3",
         "MNIST with 3 noisy copies (the run of panel c)",

@@ -69,19 +69,12 @@ class Convergence(Variances):
 
 @dataclass(frozen=True)
 class Regularisation(Variances):
-    """Table 6.2."""
+    """Table 6.2, and table 6.3 on Airline."""
 
     labels: int = thesis(500)
     per_round: int = thesis(250, "labels that GPA adds in each round")
     rounds: int = thesis(4, "active learning rounds")
     noise_variances: tuple[float, ...] = thesis(report.LAMBDAS, "the values of λ compared")
-
-
-@dataclass(frozen=True)
-class AirlineRegularisation(Regularisation):
-    """Table 6.3."""
-
-    dataset: str = thesis("airline")
 
 
 @dataclass(frozen=True)
@@ -103,12 +96,6 @@ class ConvergenceAblation(Convergence):
 
 @dataclass(frozen=True)
 class RegularisationAblation(Regularisation):
-    bayesian: str = code("output")
-    draws: tuple[str, ...] = ours(DRAWS)
-
-
-@dataclass(frozen=True)
-class AirlineRegularisationAblation(AirlineRegularisation):
     bayesian: str = code("output")
     draws: tuple[str, ...] = ours(DRAWS)
 
@@ -346,7 +333,7 @@ TABLES = [
         "table-6.3",
         "6.3",
         "Correlation of posterior and sample variance on Airline",
-        AirlineRegularisation(),
+        Regularisation(dataset="airline"),
         QUICK,
         plan_regularisation,
         partial(report.show_correlations, down="labels", published=report.TABLE_6_3),
@@ -370,7 +357,7 @@ ITEMS = [
     *map(with_fitted_reading, TABLES),
     ablation(TABLES[0], ConvergenceAblation(), report.convergence_gain),
     ablation(TABLES[1], RegularisationAblation()),
-    ablation(TABLES[2], AirlineRegularisationAblation()),
+    ablation(TABLES[2], RegularisationAblation(dataset="airline")),
     ablation(TABLES[3], AgainstProcessAblation(), report.joint_lead),
 ]
 

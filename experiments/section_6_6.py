@@ -22,8 +22,8 @@ SAMPLERS = (*METHODS, "lcmd", "bait", "variance")
 
 
 @dataclass(frozen=True)
-class Fixed(Protocol):
-    """Figure 6.14. The "author's code" is that of Nakamura-Zimmerer, Gong and Kang, which the thesis builds on."""
+class Setup(Protocol):
+    """Figures 6.13 and 6.14. The "author's code" is Nakamura-Zimmerer, Gong and Kang's, which the thesis builds on."""
 
     seeds: int = thesis(5, "runs, each with its own states and network")
     labels: int = thesis(64, "initial labels", least=2)
@@ -47,57 +47,22 @@ class Fixed(Protocol):
 
 
 @dataclass(frozen=True)
-class Adaptive(Fixed):
-    """Figure 6.13."""
-
-    schedule: str = thesis("adaptive")
-
-
-@dataclass(frozen=True)
-class FixedTable(Fixed):
-    """Table 6.6."""
+class Table(Setup):
+    """Tables 6.5 and 6.6."""
 
     seeds: int = ours(10, "runs, each with its own states and network; the thesis's five settle too little")
 
 
 @dataclass(frozen=True)
-class AdaptiveTable(FixedTable):
-    """Table 6.5."""
-
-    schedule: str = thesis("adaptive")
-
-
-@dataclass(frozen=True)
-class Lattice(Fixed):
-    """Table A.3."""
+class Appendix(Setup):
+    """Tables A.1 to A.4."""
 
     seeds: int = ours(5, "runs, as in section 6.6; the appendix's counts end in .5, so it had fewer")
     sequences: tuple[str, ...] = thesis(("lattice", "uniform"), "of states, with uniform ones to compare")
 
 
 @dataclass(frozen=True)
-class Sobol(Lattice):
-    """Table A.4."""
-
-    sequences: tuple[str, ...] = thesis(("sobol", "uniform"))
-
-
-@dataclass(frozen=True)
-class AdaptiveLattice(Lattice):
-    """Table A.1."""
-
-    schedule: str = thesis("adaptive")
-
-
-@dataclass(frozen=True)
-class AdaptiveSobol(Sobol):
-    """Table A.2."""
-
-    schedule: str = thesis("adaptive")
-
-
-@dataclass(frozen=True)
-class AllSequences(Lattice):
+class AllSequences(Appendix):
     """Figure 6.15."""
 
     seeds: int = ours(2, "runs behind the claims; the picture shows the first")
@@ -105,21 +70,21 @@ class AllSequences(Lattice):
 
 
 @dataclass(frozen=True)
-class WithDefault(Fixed):
+class WithDefault(Setup):
     samplers: tuple[str, ...] = ours((*METHODS, "lcmd"), "compared; lcmd is tfal's default")
 
 
 @dataclass(frozen=True)
-class Feedback(Fixed):
+class Feedback(Setup):
     samplers: tuple[str, ...] = ours(("lcmd",), "whose networks steer")
     starts: int = ours(100, "validation states to steer from")
 
 
-def network(p: Fixed) -> ModelRecipe:
+def network(p: Setup) -> ModelRecipe:
     return ModelRecipe("ValueNet", hidden=p.hidden, gradient_weight=p.gradient_weight, rate=p.dropout_rate)
 
 
-def plan(p: Fixed, seed: int, parts: tuple[str, ...] = ("round",)) -> Iterator[Unit]:
+def plan(p: Setup, seed: int, parts: tuple[str, ...] = ("round",)) -> Iterator[Unit]:
     """For each sequence of states, one first network, and from it one learning curve for each sampler."""
     fixed = p.schedule == "fixed"
     schedule = work.FixedGrowth(p.factor) if fixed else work.AdaptiveGrowth(p.size_tolerance, p.size_subset)
@@ -155,36 +120,37 @@ BRACKETS = " The thesis's values are in brackets."
 CURVES = "Crosses: validation error of each of {seeds} seeds. Faint lines: training error."
 
 
-def table_item(number: str, title: str, protocol: Fixed) -> Item:
+def table_item(number: str, title: str, protocol: Setup) -> Item:
     show, claims = partial(report.show_final, number=number), partial(report.table_claims, number=number)
     quick = QUICK | ({"seeds": 1} if number.startswith("A") else {})
     return Item(f"table-{number}", "6.6", title, protocol, quick, plan, show, claims, TABLE + BRACKETS)
 
 
 def item(
-    name: str, title: str, protocol: Fixed, parts: tuple[str, ...], show: Show, claims: Claims, note: str, **quick: int
+    name: str, title: str, protocol: Setup, parts: tuple[str, ...], show: Show, claims: Claims, note: str, **quick: int
 ) -> Item:
     return Item(name, "6.6", title, protocol, QUICK | quick, partial(plan, parts=parts), show, claims, note)
 
 
 ERRORS = ("training", "round")
+SOBOL = ("sobol", "uniform")
 ITEMS = [
-    table_item("6.5", "The satellite, with the adaptive number of labels", AdaptiveTable()),
+    table_item("6.5", "The satellite, with the adaptive number of labels", Table(schedule="adaptive")),
     item(
         "fig-6.13",
         "Errors with the adaptive number of labels",
-        Adaptive(),
+        Setup(schedule="adaptive"),
         ERRORS,
         report.show_curves,
         report.adaptive_claims,
         CURVES,
     ),
-    table_item("6.6", "The satellite, on the fixed schedule", FixedTable()),
-    item("fig-6.14", "Errors on the fixed schedule", Fixed(), ERRORS, report.show_curves, report.fixed_claims, CURVES),
+    table_item("6.6", "The satellite, on the fixed schedule", Table()),
+    item("fig-6.14", "Errors on the fixed schedule", Setup(), ERRORS, report.show_curves, report.fixed_claims, CURVES),
     item(
         "table-6.7",
         "The states that each sampler picks",
-        Fixed(),
+        Setup(),
         ("picks",),
         report.show_picks,
         report.pick_claims,
@@ -201,10 +167,10 @@ ITEMS = [
         "The first seed. Each row has its own principal components.",
         seeds=1,
     ),
-    table_item("A.1", "Lattice states, adaptive number of labels", AdaptiveLattice()),
-    table_item("A.2", "Sobol states, adaptive number of labels", AdaptiveSobol()),
-    table_item("A.3", "Lattice states, fixed schedule", Lattice()),
-    table_item("A.4", "Sobol states, fixed schedule", Sobol()),
+    table_item("A.1", "Lattice states, adaptive number of labels", Appendix(schedule="adaptive")),
+    table_item("A.2", "Sobol states, adaptive number of labels", Appendix(schedule="adaptive", sequences=SOBOL)),
+    table_item("A.3", "Lattice states, fixed schedule", Appendix()),
+    table_item("A.4", "Sobol states, fixed schedule", Appendix(sequences=SOBOL)),
     Item(
         "satellite-default",
         "beyond",

@@ -54,7 +54,7 @@ class SlowBaselines(FewPicks):
 
 @dataclass(frozen=True)
 class ManyPicks(FewPicks):
-    """Figure 6.2."""
+    """Figure 6.2, and figure A.1 on Airline."""
 
     labels: tuple[int, ...] = thesis((1000,))
     epochs: int = thesis(2000)
@@ -64,7 +64,7 @@ class ManyPicks(FewPicks):
 
 @dataclass(frozen=True)
 class PoolSizes(FewPicks):
-    """Figure 6.3."""
+    """Figure 6.3, and figure A.2 on Airline."""
 
     labels: tuple[int, ...] = thesis((1000,))
     pool: tuple[int, ...] = ours((500, 1000, 2000, 4000), "the pool sizes timed")
@@ -74,31 +74,10 @@ class PoolSizes(FewPicks):
 
 @dataclass(frozen=True)
 class LabelledSizes(PoolSizes):
-    """Figure 6.4."""
+    """Figure 6.4, and figure A.3 on Airline."""
 
     labels: tuple[int, ...] = ours((250, 500, 1000, 2000), "the numbers of labelled rows timed")
     pool: tuple[int, ...] = thesis((2500,), "unlabelled rows")
-
-
-@dataclass(frozen=True)
-class AirlineManyPicks(ManyPicks):
-    """Figure A.1."""
-
-    dataset: str = thesis("airline")
-
-
-@dataclass(frozen=True)
-class AirlinePoolSizes(PoolSizes):
-    """Figure A.2."""
-
-    dataset: str = thesis("airline")
-
-
-@dataclass(frozen=True)
-class AirlineLabelledSizes(LabelledSizes):
-    """Figure A.3."""
-
-    dataset: str = thesis("airline")
 
 
 def rebuilding_gpa(
@@ -204,9 +183,9 @@ ITEMS = [
     figure("6.2", "for up to 500 picks", ManyPicks(), "picks", report.many_picks_claims),
     figure("6.3", "by the size of the pool", PoolSizes(), "pool", BY_POOL),
     figure("6.4", "by the number of labels", LabelledSizes(), "labels", BY_LABELS),
-    figure("A.1", "for up to 500 picks", AirlineManyPicks(), "picks", report.many_picks_claims),
-    figure("A.2", "by the size of the pool", AirlinePoolSizes(), "pool", BY_POOL),
-    figure("A.3", "by the number of labels", AirlineLabelledSizes(), "labels", BY_LABELS),
+    figure("A.1", "for up to 500 picks", ManyPicks(dataset="airline"), "picks", report.many_picks_claims),
+    figure("A.2", "by the size of the pool", PoolSizes(dataset="airline"), "pool", BY_POOL),
+    figure("A.3", "by the number of labels", LabelledSizes(dataset="airline"), "labels", BY_LABELS),
     replace(
         figure("6.1", "with slower baselines", SlowBaselines(), "picks", report.slow_baseline_claims),
         name="ablation-fig-6.1",

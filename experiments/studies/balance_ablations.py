@@ -20,15 +20,22 @@ PARTS = {
 
 
 @dataclass(frozen=True)
-class Reductions(balance.Repeated):
+class Unreduced(balance.Repeated):
+    """The first rounds of panel (c), with the authors' whole protocol."""
+
+    seeds: int = ours(3)
+    rounds: int = ours(8, "rounds, up to 100 labels")
+    samplers: tuple[str, ...] = ours(("random", "balance"))
+    checkpoint: int = ours(2)
+
+
+@dataclass(frozen=True)
+class Reductions(Unreduced):
     """Panel (c) with every part reduced, and with one part at a time restored to the authors' values.
 
     The validation and reference sets stay small, so that a seed has the same initial labels in all variants.
     """
 
-    seeds: int = ours(3)
-    rounds: int = ours(8, "rounds, up to 100 labels")
-    samplers: tuple[str, ...] = ours(("random", "balance"))
     pairs: int = ours(50)
     pool: int = ours(3000)
     validation: int = ours(1000)
@@ -40,16 +47,6 @@ class Reductions(balance.Repeated):
     epochs: int = ours(12)
     checkpoint: int = ours(4)
     restored: tuple[str, ...] = ours(tuple(PARTS), "the part that each variant restores", choices=tuple(PARTS))
-
-
-@dataclass(frozen=True)
-class Unreduced(balance.Repeated):
-    """The first rounds of panel (c), with the authors' whole protocol."""
-
-    seeds: int = ours(3)
-    rounds: int = ours(8, "rounds, up to 100 labels")
-    samplers: tuple[str, ...] = ours(("random", "balance"))
-    checkpoint: int = ours(2)
 
 
 def plan_reductions(p: Reductions, seed: int) -> Iterator[Unit]:

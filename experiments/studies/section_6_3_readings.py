@@ -60,8 +60,8 @@ def four_tables(p: Readings, seed: int, reading: dict[str, Any]) -> Iterator[tup
     work = partial(convergence, training=tables.training_of(first), n_draws=p.n_draws, noise_variances=p.noise_variance)
     start = tables.trained_bnn(first, seed)
     yield Unit("convergence-by-noise", work, tables.rows_of(first), seed, start, cost=20), {"table": "table-6.1"}
-    for name, table in (("table-6.2", tables.Regularisation), ("table-6.3", tables.AirlineRegularisation)):
-        for unit in tables.plan_regularisation(protocol(table), seed):
+    for name, dataset in (("table-6.2", "housing"), ("table-6.3", "airline")):
+        for unit in tables.plan_regularisation(protocol(tables.Regularisation, dataset=dataset), seed):
             yield unit, {"table": name}
     for noise in p.process_noise:
         for unit in tables.plan_process(protocol(tables.AgainstProcess, process_noise=noise), seed):

@@ -94,7 +94,14 @@ def test_labelled_rows_and_pool_are_disjoint_and_independent_of_each_others_size
 @pytest.mark.parametrize("name", CATALOGUE)
 def test_every_value_can_be_set_to_what_show_protocol_prints(name):
     run = CATALOGUE[name].at("quick", {})
-    assert not CATALOGUE[name].at("quick", {row[0]: row[1] for row in protocol.describe(run.protocol)}).changes
+    shown = protocol.describe(run.protocol, run.item.protocol)
+    assert not CATALOGUE[name].at("quick", {row[0]: row[1] for row in shown}).changes
+
+
+def test_show_protocol_marks_only_what_differs_from_the_items_own_full_protocol():
+    run = CATALOGUE["search-barrel"].at("quick", {})
+    origins = {name: origin for name, _, origin, _ in protocol.describe(run.protocol, run.item.protocol)}
+    assert origins == {"seeds": "changed from 20 (ours)", "dataset": "ours", "batch": "ours", "rounds": "ours"}
 
 
 @pytest.mark.parametrize(

@@ -26,5 +26,5 @@ def items(listed: Iterable[Item]) -> str:
 
 
 def protocol_of(run: PlannedRun) -> str:
-    rows = [("value", "", "from", "meaning"), *protocol.describe(run.protocol)]
+    rows = [("value", "", "from", "meaning"), *protocol.describe(run.protocol, run.item.protocol)]
     return f"{run.item.name} at {run.scale} scale: {run.item.title}\n{text.aligned(rows)}\n"

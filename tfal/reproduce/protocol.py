@@ -1,6 +1,7 @@
 """Protocols: frozen dataclasses whose every value says where it comes from.
 
 One protocol derives from another as its subclass. A field that it states again keeps its meaning and its limits.
+A variant whose values have the same origins is just another instance.
 """
 
 import dataclasses
@@ -74,14 +75,14 @@ def changed(protocol: Protocol, settings: Mapping[str, str]) -> Protocol:
     return dataclasses.replace(protocol, **{name: _parse(protocol, name, settings[name]) for name in known})
 
 
-def describe(protocol: Protocol) -> list[tuple[str, str, str, str]]:
-    """Name, value, origin and meaning of each value."""
+def describe(protocol: Protocol, full: Protocol) -> list[tuple[str, str, str, str]]:
+    """Name, value, origin and meaning of each value. One that differs from the ``full`` protocol's says so."""
     rows = []
-    for field in dataclasses.fields(protocol):
-        value, (origin, meaning, _, _) = getattr(protocol, field.name), about(protocol, field.name)
-        if value != field.default:
-            origin = f"changed from {text(field.default)} ({origin})"
-        rows.append((field.name, text(value), origin, meaning))
+    for name, value in values(protocol).items():
+        origin, meaning, _, _ = about(protocol, name)
+        if value != getattr(full, name):
+            origin = f"changed from {text(getattr(full, name))} ({origin})"
+        rows.append((name, text(value), origin, meaning))
     return rows
 
 

@@ -119,6 +119,18 @@ def training_of(p: Setup) -> Training:
     return Training(model, Epochs(p.epochs, p.minibatch))
 
 
+@dataclass(frozen=True, kw_only=True)
+class Sampling(Training):
+    """The BNN's training, with the number of draws S and the λ that GPA takes."""
+
+    n_draws: int
+    noise_variance: float
+
+
+def sampling_of(p: Setup) -> Sampling:
+    return Sampling(**vars(training_of(p)), n_draws=p.n_draws, noise_variance=p.noise_variance)
+
+
 def rows_of(p: Setup, picks: int = 1) -> TableRows:
     return TableRows(p.dataset, p.labels, p.pool, picks, validation_month=p.validation_month)
 

@@ -9,9 +9,17 @@ from numpy.typing import NDArray
 
 import tfal
 from tfal.datasets.split import Array
-from tfal.experiments.common.learners import DRAWS, Training, with_draws
+from tfal.experiments.common.learners import DRAWS, with_draws
 from tfal.experiments.report import section_6_3_diversity as report
-from tfal.experiments.section_6_3 import Setup, pool_and_labelled, posterior_variance, rows_of, trained_bnn, training_of
+from tfal.experiments.section_6_3 import (
+    Sampling,
+    Setup,
+    pool_and_labelled,
+    posterior_variance,
+    rows_of,
+    sampling_of,
+    trained_bnn,
+)
 from tfal.reproduce.items import Item
 from tfal.reproduce.protocol import ours, thesis
 from tfal.reproduce.units import Result, Row, Rows, Unit
@@ -74,25 +82,15 @@ def map_of_pool(p: Pool, seed: int) -> Iterator[Unit]:
         yield Unit("map", partial(embedding), rows_of(p, picks=0), seed, cost=p.pool / 150)
 
 
-def one_batch(
-    rows: Rows,
-    seed: int,
-    start: Result,
-    *,
-    training: Training,
-    sampler: str,
-    draws: str,
-    n_draws: int,
-    noise_variance: float,
-) -> Result:
+def one_batch(rows: Rows, seed: int, start: Result, *, gpa: Sampling, sampler: str, draws: str) -> Result:
     """Figure 6.6: one sampler's picks, and how far apart they lie."""
     from tfal.experiments.parts import _gaussian_process as gaussian_process
 
-    pool, labelled = pool_and_labelled(with_draws(training.model.build(seed, start), draws), rows, n_draws, seed)
+    pool, labelled = pool_and_labelled(with_draws(gpa.model.build(seed, start), draws), rows, gpa.n_draws, seed)
     if sampler == "gaussian_process":
         picks = np.array(gaussian_process.select(rows.x, rows.y, rows.labels, rows.picks))
     elif sampler == "gpa":
-        picks = tfal.samplers.gpa(pool, rows.picks, labelled=labelled, noise_variance=noise_variance).indices
+        picks = tfal.samplers.gpa(pool, rows.picks, labelled=labelled, noise_variance=gpa.noise_variance).indices
     elif sampler == "variance":
         picks = tfal.samplers.variance(pool, rows.picks).indices
     else:
@@ -105,7 +103,7 @@ def one_batch(
 
 def plan_picks(p: Picks, seed: int) -> Iterator[Unit]:
     yield from map_of_pool(p, seed)
-    work = partial(one_batch, training=training_of(p), n_draws=p.n_draws, noise_variance=p.noise_variance)
+    work = partial(one_batch, gpa=sampling_of(p))
     for sampler in p.samplers:
         for draws in p.draws if sampler in ("gpa", "variance") else ["joint"]:
             arm, columns = partial(work, sampler=sampler, draws=draws), {"sampler": sampler, "draws": draws}
@@ -114,22 +112,12 @@ def plan_picks(p: Picks, seed: int) -> Iterator[Unit]:
 
 
 def pick_by_pick(
-    rows: Rows,
-    seed: int,
-    start: Result,
-    *,
-    training: Training,
-    sampler: str,
-    n_draws: int,
-    noise_variance: float,
-    shown: int,
-    compared: int,
-    detail: bool,
+    rows: Rows, seed: int, start: Result, *, gpa: Sampling, sampler: str, shown: int, compared: int, detail: bool
 ) -> Result:
     """Figure 6.7: the first picks and how far each stood out; with ``detail`` also the best scores before it."""
-    pool, labelled = pool_and_labelled(training.model.build(seed, start), rows, n_draws, seed)
+    pool, labelled = pool_and_labelled(gpa.model.build(seed, start), rows, gpa.n_draws, seed)
     if sampler == "gpa":
-        picks = tfal.samplers.gpa(pool, rows.picks, labelled=labelled, noise_variance=noise_variance).indices
+        picks = tfal.samplers.gpa(pool, rows.picks, labelled=labelled, noise_variance=gpa.noise_variance).indices
     else:
         picks = tfal.samplers.variance(pool, rows.picks).indices
     # Fewer points lie further apart, so both samplers are measured on the same number of picks.
@@ -137,7 +125,7 @@ def pick_by_pick(
     for step, row in enumerate(picks.tolist()):
         scores, earlier = pool.var(axis=0, ddof=1), picks[:step]
         if sampler == "gpa":
-            scores = posterior_variance(pool, np.hstack([labelled, pool[:, earlier]]), noise_variance)
+            scores = posterior_variance(pool, np.hstack([labelled, pool[:, earlier]]), gpa.noise_variance)
             scores[earlier] = 0
         best = np.argsort(-scores)[:shown].tolist()
         evenness = float(np.median(scores[best]) / scores[best[0]])
@@ -149,11 +137,9 @@ def pick_by_pick(
 
 def plan_steps(p: Steps, seed: int) -> Iterator[Unit]:
     yield from map_of_pool(p, seed)
-    work = partial(pick_by_pick, training=training_of(p), n_draws=p.n_draws, noise_variance=p.noise_variance)
+    work = partial(pick_by_pick, gpa=sampling_of(p), shown=p.shown, compared=min(p.variance_picks, p.gpa_picks))
     for sampler, picks in (("variance", p.variance_picks), ("gpa", p.gpa_picks)):
-        arm = partial(
-            work, sampler=sampler, shown=p.shown, compared=min(p.variance_picks, p.gpa_picks), detail=seed == 0
-        )
+        arm = partial(work, sampler=sampler, detail=seed == 0)
         yield Unit("steps", arm, rows_of(p, picks), seed, trained_bnn(p, seed), {"sampler": sampler})
 
 

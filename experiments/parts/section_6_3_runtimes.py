@@ -10,9 +10,9 @@ import numpy as np
 
 import tfal
 from tfal.datasets.split import Array
-from tfal.experiments.common.learners import APRIL, SamplerChoice, Training
+from tfal.experiments.common.learners import APRIL, SamplerChoice
 from tfal.experiments.report import section_6_3_runtimes as report
-from tfal.experiments.section_6_3 import Setup, pool_and_labelled, rows_of, trained_bnn, training_of
+from tfal.experiments.section_6_3 import Sampling, Setup, pool_and_labelled, rows_of, sampling_of, trained_bnn
 from tfal.reproduce.items import Claims, Item
 from tfal.reproduce.protocol import ours, thesis
 from tfal.reproduce.units import Result, Rows, Unit
@@ -107,16 +107,7 @@ def rebuilding_gpa(
 
 
 def runtime(
-    rows: Rows,
-    seed: int,
-    start: Result,
-    *,
-    training: Training,
-    sampler: str,
-    batch_size: int,
-    counts: Sequence[int],
-    n_draws: int,
-    noise_variance: float,
+    rows: Rows, seed: int, start: Result, *, gpa: Sampling, sampler: str, batch_size: int, counts: Sequence[int]
 ) -> Result:
     """The time for each of ``counts`` picks, after an untimed call that compiles and warms the caches.
 
@@ -125,19 +116,19 @@ def runtime(
     """
     from tfal.experiments.parts import _gaussian_process as gaussian_process
 
-    model = training.model.build(seed, start)
-    pool, labelled = pool_and_labelled(model, rows, n_draws, seed)
+    model = gpa.model.build(seed, start)
+    pool, labelled = pool_and_labelled(model, rows, gpa.n_draws, seed)
 
     def draw(seed: int) -> Array:
-        return model.draws(rows.x, n_draws, seed=seed)
+        return model.draws(rows.x, gpa.n_draws, seed=seed)
 
     select: Callable[..., object]
     if sampler in ("gaussian_process", "gaussian_process_afresh"):
         select = partial(gaussian_process.select, rows.x, rows.y, rows.labels, afresh=sampler != "gaussian_process")
     elif sampler == "rebuilding_gpa":
-        select = partial(rebuilding_gpa, draw, rows, batch_size=batch_size, noise_variance=noise_variance)
+        select = partial(rebuilding_gpa, draw, rows, batch_size=batch_size, noise_variance=gpa.noise_variance)
     else:
-        options = SamplerChoice.of(sampler, noise_variance=noise_variance, batch_size=batch_size).sampler_options
+        options = SamplerChoice.of(sampler, noise_variance=gpa.noise_variance, batch_size=batch_size).sampler_options
         select = partial(getattr(tfal.samplers, sampler), pool, labelled=labelled, **options)
 
     looks_ahead = sampler == "gpa"
@@ -159,7 +150,7 @@ def runtime(
 
 
 def plan(p: FewPicks, seed: int) -> Iterator[Unit]:
-    work = partial(runtime, training=training_of(p), counts=p.picks, n_draws=p.n_draws, noise_variance=p.noise_variance)
+    work = partial(runtime, gpa=sampling_of(p), counts=p.picks)
     for labels, pool, line in itertools.product(p.labels, p.pool, p.samplers):
         one = replace(p, labels=labels, pool=pool)  # type: ignore[arg-type]
         sampler, size = line.split(":")

@@ -6,6 +6,7 @@ from typing import Any
 
 from tfal import plots
 from tfal._internal.hints import DataFrame, Figure, Series
+from tfal.experiments.report.section_6_4 import round_ends
 from tfal.reproduce.claims import Claim, above, by_seed, near, where
 
 PUBLISHED = {"random": 1.91, "gpa": 1.63}
@@ -64,15 +65,11 @@ def claims(table: DataFrame) -> Iterator[Claim]:
     yield above("New labels raise the training error more under GPA (ratio in each round's first epoch)", peaks, 1)
 
 
-def _ends_of_rounds(table: DataFrame) -> DataFrame:
-    return table[table["epoch"] == table.groupby("labels")["epoch"].transform("max")]
-
-
 def show_other_choices(table: DataFrame) -> Figure:
     sheet, axes = plots.figure(1, 2, panel=(5.0, 4.0))
     titles = {"mae": "Validation MAE (kcal/mol)", "mse": "Validation MSE (eV²)"}
     for ax, (column, title) in zip(axes, titles.items(), strict=True):
-        plots.curves(ax, _ends_of_rounds(table), "labels", column, legend=ax is axes[0])
+        plots.curves(ax, round_ends(table), "labels", column, legend=ax is axes[0])
         ax.set(yscale="log", xlabel="Labelled molecules", ylabel=title)
         plots.fine_logarithmic(ax.yaxis)
     return sheet

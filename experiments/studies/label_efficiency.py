@@ -113,16 +113,10 @@ def errors_by_round(
 class EnsembleRecipe(ModelRecipe):
     """An ensemble of ``members`` such models, each with a seed of its own."""
 
-    def __init__(self, name: str, members: int, **arguments: object) -> None:
-        super().__init__(name, **arguments)
-        self.members = members
-
-    def stored(self) -> dict[str, object]:
-        return super().stored() | {"members": self.members}
-
     def build(self, seed: int, start: Result | None = None) -> Any:
-        member = super().build
-        return tfal.models.Ensemble([member(seed * self.members + i) for i in range(self.members)])
+        arguments: dict[str, Any] = dict(self.arguments)
+        count = arguments.pop("members")
+        return tfal.models.Ensemble([ModelRecipe(self.name, **arguments).build(seed * count + i) for i in range(count)])
 
 
 def arm(

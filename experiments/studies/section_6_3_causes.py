@@ -120,24 +120,22 @@ def plan_kernels(p: Kernels, seed: int) -> Iterator[Unit]:
     yield Unit("gp-kernels", work, tables.rows_of(p), seed, tables.trained_bnn(p, seed), cost=15)
 
 
-def time_with_draws(
-    rows: Rows, seed: int, start: Result, *, training: Training, n_draws: int, noise_variance: float
-) -> Result:
+def time_with_draws(rows: Rows, seed: int, start: Result, *, gpa: tables.Sampling) -> Result:
     """The CPU time from the trained network to the picks. Fast GPA draws once, and Batch GPA for each pick."""
-    model = training.model.build(seed, start)
+    model = gpa.model.build(seed, start)
 
     def one_for_all(seed: int) -> Array:
-        return model.draws(rows.x, n_draws, seed=seed)
+        return model.draws(rows.x, gpa.n_draws, seed=seed)
 
     def one_for_each(seed: int) -> Array:
-        return np.concatenate([model.draws(rows.x, 1, seed=seed * n_draws + k) for k in range(n_draws)])
+        return np.concatenate([model.draws(rows.x, 1, seed=seed * gpa.n_draws + k) for k in range(gpa.n_draws)])
 
     def fast(draw: Callable[[int], Array], n: int) -> None:
         labelled, pool = np.split(draw(0), [rows.labels], axis=1)
-        tfal.samplers.fast_gpa(pool, n, labelled=labelled, noise_variance=noise_variance)
+        tfal.samplers.fast_gpa(pool, n, labelled=labelled, noise_variance=gpa.noise_variance)
 
     def rebuilding(draw: Callable[[int], Array], n: int) -> None:
-        rebuilding_gpa(draw, rows, n, batch_size=1, noise_variance=noise_variance)
+        rebuilding_gpa(draw, rows, n, batch_size=1, noise_variance=gpa.noise_variance)
 
     table = []
     for passes, draw in (("one for all draws", one_for_all), ("one for each draw", one_for_each)):
@@ -150,7 +148,7 @@ def time_with_draws(
 
 
 def plan_passes(p: ForwardPasses, seed: int) -> Iterator[Unit]:
-    work = partial(time_with_draws, training=tables.training_of(p), n_draws=p.n_draws, noise_variance=p.noise_variance)
+    work = partial(time_with_draws, gpa=tables.sampling_of(p))
     yield Unit("time-with-draws", work, tables.rows_of(p, p.picks), seed, tables.trained_bnn(p, seed), cost=30)
 
 

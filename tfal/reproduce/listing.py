@@ -11,8 +11,7 @@ RUN_TIMES = "run-times.csv"
 
 
 def items(listed: Iterable[Item]) -> str:
-    path = bundled("results") / RUN_TIMES
-    measured = csv.DictReader(path.read_text(encoding="utf-8").splitlines() if path.exists() else [])
+    measured = csv.DictReader((bundled("results") / RUN_TIMES).read_text(encoding="utf-8").splitlines())
     times = {(row["item"], row["scale"]): text.duration(float(row["cpu_seconds"])) for row in measured}
     rows = [["item", "section", "data", *SCALES, "shows"]]
     for item in listed:

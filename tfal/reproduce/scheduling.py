@@ -51,7 +51,8 @@ def run(waiting: dict[str, Unit], store: Store, pool: Pool) -> dict[str, str]:
         while unfinished:
             for name in [name for name in queue if parents[name] not in unfinished]:
                 unit = waiting[name]
-                if running and (len(running) >= pool.slots or unit.alone or _any_alone(waiting, running)):
+                timed = any(waiting[each].alone for each in (name, *running.values()))
+                if running and (len(running) >= pool.slots or timed):
                     break
                 queue.remove(name)
                 if parents[name] in failures:
@@ -73,7 +74,3 @@ def run(waiting: dict[str, Unit], store: Store, pool: Pool) -> dict[str, str]:
             bar.set_postfix_str(left, refresh=False)
             bar.update(len(waiting) - len(unfinished) - bar.n)  # Adding none keeps the clock running.
     return failures
-
-
-def _any_alone(units: dict[str, Unit], running: dict[Future[Result], str]) -> bool:
-    return any(units[name].alone for name in running.values())

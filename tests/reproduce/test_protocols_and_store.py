@@ -148,9 +148,8 @@ def test_listing_imports_nothing_heavy_and_redrawing_no_tensorflow(python, tmp_p
     process = python("-c", LIGHT, cwd=tmp_path)
     assert "stored results that ship with tfal" in process.stderr
     assert "author's code" in process.stdout
-    assert {path.stem for path in (tmp_path / "out/stored").glob("*.csv")} == {
-        p.stem for p in bundled("results").glob("*.json")
-    }
+    stored = {path.stem for path in bundled("results").glob("*.json")} - {"balance-a-other-rounding"}  # It is no item.
+    assert {path.stem for path in (tmp_path / "out/stored").glob("*.csv")} == stored
 
 
 @pytest.mark.parametrize(

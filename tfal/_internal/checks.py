@@ -26,9 +26,19 @@ def positive(name: str, value: Any, *, or_zero: bool = False) -> float:
     return number
 
 
+def share(name: str, value: Any) -> float:
+    if positive(name, value, or_zero=True) > 1:
+        raise ValueError(f"{name} must be a number from 0 to 1, not {value!r}")
+    return float(value)
+
+
+def generator(seed: Any) -> np.random.Generator:
+    return np.random.default_rng(whole_number("seed", seed, 0))
+
+
 def draw_generator(n_draws: Any, seed: Any) -> tuple[int, np.random.Generator]:
     """The checked number of draws, and the generator of their seed."""
-    return whole_number("n_draws", n_draws, 1), np.random.default_rng(whole_number("seed", seed, 0))
+    return whole_number("n_draws", n_draws, 1), generator(seed)
 
 
 def dropout_rate(rate: Any) -> float:

@@ -11,10 +11,9 @@ from numpy.typing import ArrayLike
 
 from tfal._internal.tensorflow import tf
 from tfal.samplers import posterior, store
-from tfal.samplers.checks import checked_labelled, checked_pool
 from tfal.samplers.graphs import graph_per_outputs
 from tfal.samplers.placement import beside_the_pool
-from tfal.samplers.selection import Progress, Selection, first_best, positions, replaced, without
+from tfal.samplers.selection import Picks, Progress, Selection, first_best, positions, replaced, without
 from tfal.samplers.store import CANCELLATION
 
 _SHORTLIST = 2048
@@ -44,18 +43,15 @@ def bait(
         noise_variance: λ, in the squared unit of the draws.
         progress: called with each number of picks so far.
     """
-    draws = checked_pool(pool, n)
-    known = checked_labelled(labelled, draws)
-    noise = posterior.checked_noise(noise_variance, draws)
-    picks: list[int] = []
-    scores: list[float] = []
+    draws, known, noise = posterior.checked_arguments(pool, n, labelled, noise_variance)
+    picks = Picks(progress)
     root, count = posterior.root(known, noise), _FEWEST_GUESSES
     while len(picks) < n:
         features, blocks = store.fill(draws, root)
         gram = _gram(features) + _gram(store.fill(known, root)[0])
         pieces = store.pieces(tf.range(len(features), dtype=tf.int64), draws.shape[2])
         overlaps = tf.concat([_overlaps(features, piece, gram) for piece in pieces], 0)
-        points = _Points(blocks, overlaps, without(tf.zeros(len(features), tf.float64), picks))
+        points = _Points(blocks, overlaps, without(tf.zeros(len(features), tf.float64), picks.indices))
         since = tf.eye(len(root), dtype=tf.float64)  # The root for the picks made since ``features`` was filled.
         trusted = CANCELLATION * float(tf.reduce_max(overlaps))
         while len(picks) < n and tf.reduce_max(points.overlaps) >= trusted:
@@ -66,14 +62,11 @@ def bait(
             since = roots[len(confirmed) - 1]
             count = min(max(count // 2 + len(confirmed), _FEWEST_GUESSES), _MOST_GUESSES)
             for point, score in zip(guesses.numpy(), confirmed.numpy(), strict=False):
-                picks.append(point)
-                scores.append(score)
-                if progress:
-                    progress(len(picks))
+                picks.add(point, score)
         # If picks remain, the subtractions have cost too many digits: start again from the draws.
         root = since @ root
         del features  # Freed before the next copy is made.
-    return Selection(np.array(picks), np.array(scores))
+    return picks.selection()
 
 
 class _Points(NamedTuple):

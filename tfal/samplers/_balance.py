@@ -6,12 +6,13 @@ import warnings
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tfal._internal.checks import share
 from tfal._internal.tensorflow import tf
 from tfal.samplers import probabilities, selection
 from tfal.samplers.checks import checked_draws, checked_pool
 from tfal.samplers.graphs import graph
 from tfal.samplers.placement import Values, as_tensor, beside_the_pool, joined, select
-from tfal.samplers.selection import Progress, Selection
+from tfal.samplers.selection import Picks, Progress, Selection
 
 _UNDERFLOW = 1e-20
 
@@ -39,15 +40,11 @@ def balance(
         pool: probabilities ``[S, points, classes]``, for an even number of draws S.
         reference: the same draws on unlabelled inputs, ``[S, reference points, classes]``.
     """
-    edges = _Edges(pool, n, reference, tau)
-    picks: list[int] = []
-    scores = []
+    edges, picks = _Edges(pool, n, reference, tau), Picks(progress)
     for _ in range(n):
-        picks.append(edges.best(picks))
-        scores.append(edges.cut(picks[-1]))
-        if progress:
-            progress(len(picks))
-    return Selection(np.array(picks), np.array(scores))
+        best = edges.best(picks.indices)
+        picks.add(best, edges.cut(best))
+    return picks.selection()
 
 
 @beside_the_pool
@@ -98,9 +95,9 @@ class _Edges:
         p = as_tensor(self._pool[:, point])
         ratios = tf.reduce_prod(tf.gather(p / tf.reduce_max(p, axis=1, keepdims=True), self._pairs), axis=0)
         weights = self._weights * tf.matmul(ratios, p, transpose_b=True)
-        share = tf.reduce_sum(weights)
-        self._weights = weights / share if share > 0 else self._even
-        self.log_weight += float(tf.math.log(share))
+        left = tf.reduce_sum(weights)
+        self._weights = weights / left if left > 0 else self._even
+        self.log_weight += float(tf.math.log(left))
         return self.log_weight
 
 
@@ -110,14 +107,12 @@ def _far_pairs(reference: Values, pool: Values, tau: float) -> np.ndarray:
         raise ValueError(f"reference has the shape {reference.shape}, which does not match the pool's {pool.shape}")
     if count % 2:
         raise ValueError(f"balance pairs the draws, so it needs an even number of them, not {count}")
-    share = np.asarray(tau)
-    if share.ndim or share.dtype.kind not in "fiu" or not 0 <= share <= 1:
-        raise ValueError(f"tau is a share of the reference points, from 0 to 1, not {tau!r}")
+    tau = share("tau", tau)
     likeliest = (tf.argmax(chunk, 2) for _, chunk in probabilities.chunks(reference))
     differing = sum(tf.reduce_sum(tf.cast(c[: count // 2] != c[count // 2 :], tf.float64), 1) for c in likeliest)
-    far = np.flatnonzero(np.asarray(differing) / points > share)
+    far = np.flatnonzero(np.asarray(differing) / points > tau)
     if not far.size:
-        message = f"no pair of draws is farther apart than tau = {share:.3g}: using all pairs"
+        message = f"no pair of draws is farther apart than tau = {tau:.3g}: using all pairs"
         warnings.warn(message, NoFarPairWarning, stacklevel=5)
     return far if far.size else np.arange(count // 2)
 

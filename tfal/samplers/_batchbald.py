@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._internal.checks import whole_number
+from tfal._internal.checks import generator, whole_number
 from tfal._internal.tensorflow import tf
 from tfal.samplers import probabilities, selection
 from tfal.samplers._bald import TINY, entropy, information
 from tfal.samplers.checks import checked_pool
 from tfal.samplers.graphs import graph
 from tfal.samplers.placement import Values, beside_the_pool, joined, select
-from tfal.samplers.selection import Progress, Selection
+from tfal.samplers.selection import Picks, Progress, Selection
 
 
 class Labellings(NamedTuple):
@@ -43,7 +43,7 @@ def batchbald(
     Among points that add the same, the one with the highest ``bald`` score wins.
     A pick costs O(points · S · classes · labellings). ``pool`` holds probabilities ``[S, points, classes]``.
     """
-    rng, most = np.random.default_rng(whole_number("seed", seed, 0)), whole_number("labellings", labellings, 1)
+    rng, most = generator(seed), whole_number("labellings", labellings, 1)
     return greedy(pool, n, functools.partial(_labellings, most=most, rng=rng), progress)
 
 
@@ -53,19 +53,15 @@ def greedy(
     """``labellings_of`` takes the probabilities ``[S, chosen points, classes]`` before each pick."""
     p = probabilities.checked(checked_pool(pool, n), "pool")
     noise = joined([tf.reduce_mean(entropy(chunk), 0) for _, chunk in probabilities.chunks(p)])
-    picks: list[int] = []
-    scores, chosen, own_noise = [], np.empty((len(p), 0, p.shape[2])), 0.0
+    picks, chosen, own_noise = Picks(progress), np.empty((len(p), 0, p.shape[2])), 0.0
     for _ in range(n):
         posteriors, shares, so_far = labellings_of(chosen)
         error = selection.rounding(len(p) + len(shares) + p.shape[2]) * (1 + np.log(p.shape[2]))
         gains = functools.partial(_gains, p, noise, posteriors, shares)
-        best, gain = probabilities.best(gains, picks, error, ties=functools.partial(information, p))
-        scores.append(so_far - own_noise + gain)
-        picks.append(best)
+        best, gain = probabilities.best(gains, picks.indices, error, ties=functools.partial(information, p))
+        picks.add(best, so_far - own_noise + gain)
         chosen, own_noise = np.concatenate([chosen, select(p, [best])], axis=1), own_noise + float(noise[best])
-        if progress:
-            progress(len(picks))
-    return Selection(np.array(picks), np.array(scores))
+    return picks.selection()
 
 
 def _labellings(chosen: np.ndarray, most: int, rng: np.random.Generator) -> Labellings:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._internal.checks import whole_number
+from tfal._internal.checks import generator
 from tfal._internal.tensorflow import tf
 from tfal.samplers.checks import checked_labelled, checked_pool
 from tfal.samplers.placement import as_tensor, beside_the_pool, select
-from tfal.samplers.selection import Progress, Selection, highest, without
+from tfal.samplers.selection import Picks, Progress, Selection, highest, without
 
 _AUGMENTATION = 0.05
 _SMOOTHING = 0.1
@@ -45,28 +45,26 @@ def expected_improvement(
     """
     draws = checked_pool(pool, n)
     known, signs = checked_labelled(labelled, draws), _signs(maximize, draws.shape[2])
-    rng, goals = np.random.default_rng(whole_number("seed", seed, 0)), np.flatnonzero(signs)
+    rng, goals = generator(seed), np.flatnonzero(signs)
+    picks = Picks(progress)
     if n == 0:
-        return Selection(np.zeros(0), np.zeros(0))
+        return picks.selection()
     values = tf.gather(tf.concat([as_tensor(draws), as_tensor(known)], 1), goals, axis=2) * signs[goals]
     if len(goals) > 1:
         means = tf.reduce_mean(values, 0)
         best, span = tf.reduce_max(means, 0), tf.reduce_max(means, 0) - tf.reduce_min(means, 0)
         values = tf.math.divide_no_nan(values - best, tf.where(span > 0, span, tf.math.reduce_std(values, (0, 1))))
     points = draws.shape[1]
-    # ``values`` has the labelled points after the pool, and ``taken`` lists them before the picks.
-    taken, scores = list(range(points, points + known.shape[1])), np.zeros(n)
-    for count in range(n):
+    for _ in range(n):
+        taken = [*range(points, points + known.shape[1]), *picks.indices]  # The labelled points follow the pool.
         f = values[:, :, 0] if len(goals) == 1 else _scalarised(values, rng.dirichlet(np.ones(len(goals))))
         so_far = tf.reduce_max(select(f, taken), 1, keepdims=True) if taken else tf.reduce_mean(f)
-        gaps, picks = f[:, :points] - so_far, taken[known.shape[1] :]
+        gaps = f[:, :points] - so_far
         gains = tf.reduce_mean(tf.nn.relu(gaps), 0)
         ranking = gains if tf.reduce_max(gains) > 0 else _closeness(gaps)
-        taken.append(int(highest(without(ranking, picks), 1)[0]))
-        scores[count] = gains[taken[-1]]
-        if progress:
-            progress(count + 1)
-    return Selection(np.array(taken[known.shape[1] :]), scores)
+        pick = int(highest(without(ranking, picks.indices), 1)[0])
+        picks.add(pick, float(gains[pick]))
+    return picks.selection()
 
 
 def _signs(maximize: object, outputs: int) -> np.ndarray:

@@ -12,7 +12,7 @@ from tfal.samplers._margin import closeness
 from tfal.samplers.checks import check_picks, checked_draws
 from tfal.samplers.graphs import graph
 from tfal.samplers.placement import as_tensor, beside_the_pool, joined
-from tfal.samplers.selection import TIE, Progress, Selection, first_best, positions, replaced, top, without
+from tfal.samplers.selection import TIE, Picks, Progress, Selection, first_best, positions, replaced, top, without
 
 WITNESSES = 2000
 """The objective sums over this many points of a larger pool, or over four for each pick if that is more."""
@@ -47,8 +47,9 @@ def herding(
     draws = probabilities.checked(checked_draws(pool, "pool", single=True), "pool")
     check_picks(n, draws.shape[1])
     points, labelled = _checked_features(features, labelled_features, draws.shape[1])
+    picks = Picks(progress)
     if n == 0:
-        return Selection(np.zeros(0), np.zeros(0))
+        return picks.selection()
     rows = _witnesses(points, max(WITNESSES, 4 * n))
     weights, witnesses = tf.maximum(closeness(draws, rows), _LEAST_UNCERTAINTY) / len(rows), tf.gather(points, rows)
     centres = labelled if len(labelled) else tf.zeros_like(points[:1])
@@ -61,19 +62,17 @@ def herding(
     def gains(some: tf.Tensor) -> tf.Tensor:
         return _in_chunks(lambda x: _gains(x, witnesses, covered, weights), some, len(rows))
 
-    bounds, picks, scores = gains(points), np.zeros(n, np.int64), np.zeros(n)
+    bounds = gains(points)
     for count in range(n):
         size, stale = _REFRESHED, (bounds > 0) & (count > 0)
         while len(due := _due(bounds, stale, size)):
             bounds = replaced(bounds, due, gains(tf.gather(points, due)))
             size, stale = 2 * size, replaced(stale, due, False)
         best = top(bounds, 1)
-        picks[count], scores[count] = best.indices[0], best.scores[0]
         bounds = without(bounds, best.indices)
         covered = tf.maximum(covered, tf.exp(-_squares(tf.gather(points, best.indices), witnesses))[0])
-        if progress:
-            progress(count + 1)
-    return Selection(picks, scores)
+        picks.add(best.indices, best.scores)
+    return picks.selection()
 
 
 @graph

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._internal.checks import positive, whole_number
+from tfal._internal.checks import generator, positive
 from tfal._internal.tensorflow import tf
 from tfal.samplers import kernel
 from tfal.samplers.checks import checked_pool
@@ -34,7 +34,6 @@ def infogain(
     _, points, outputs = draws.shape
     deviation = np.sqrt(_checked_noise(noise_variance, points, outputs))
     temperature = positive("temperature", temperature)
-    whole_number("seed", seed, 0)
 
     parts = []
     for chunk in kernel.chunks(draws):
@@ -42,7 +41,7 @@ def infogain(
         parts.append(log_determinant(kernel.blocks(phi, phi, outputs), 1.0) / 2)
     gain = joined(parts)
     # The highest logits after Gumbel noise are a sample without replacement from their softmax.
-    picks = highest(gain / temperature + np.random.default_rng(seed).gumbel(size=points), n)
+    picks = highest(gain / temperature + generator(seed).gumbel(size=points), n)
     return Selection(picks, tf.gather(gain, picks))
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._internal.checks import whole_number
+from tfal._internal.checks import generator
 from tfal.samplers.checks import check_picks, checked_draws
 from tfal.samplers.placement import beside_the_pool
 from tfal.samplers.selection import Selection
@@ -17,5 +17,4 @@ def random(pool: ArrayLike, n: int, *, seed: int = 0) -> Selection:
     """
     points = checked_draws(pool, "pool").shape[1]
     check_picks(n, points)
-    whole_number("seed", seed, 0)
-    return Selection(np.random.default_rng(seed).permutation(points)[:n].copy(), np.zeros(n))
+    return Selection(generator(seed).permutation(points)[:n].copy(), np.zeros(n))

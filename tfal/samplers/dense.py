@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tfal._internal import device
-from tfal._internal.checks import positive, whole_number
+from tfal._internal.checks import positive
 from tfal._internal.tensorflow import tf
 from tfal.samplers import kernel
-from tfal.samplers.checks import checked_draws, checked_labelled, checked_pool
+from tfal.samplers.checks import checked_draws, checked_labelled
 from tfal.samplers.graphs import graph
-from tfal.samplers.placement import beside_the_pool
-from tfal.samplers.posterior import checked_noise, equivalent_variance, noisy_cholesky
-from tfal.samplers.selection import Progress, Selection, top, without
+from tfal.samplers.placement import Values, beside_the_pool
+from tfal.samplers.posterior import checked_arguments, equivalent_variance, noisy_cholesky
+from tfal.samplers.selection import Picks, Progress, Selection, top, without
 
 _MATRICES_HELD = 3
 
@@ -38,10 +38,7 @@ def batch_gpa(
     With m labelled and picked points an iteration costs O(m³ + m² · points). The arguments are those of
     ``gpa``; ``progress`` is called after every iteration.
     """
-    draws = checked_pool(pool, n)
-    known = checked_labelled(labelled, draws)
-    noise = checked_noise(noise_variance, draws)
-    whole_number("batch_size", batch_size, 1)
+    draws, known, noise = checked_arguments(pool, n, labelled, noise_variance, batch_size)
     _, points, outputs = draws.shape
     check_memory((points + known.shape[1]) * outputs)
 
@@ -49,19 +46,18 @@ def batch_gpa(
     covariance = tf.matmul(phi, phi, transpose_a=True)  # lines 8-10
     prior = _diagonal_blocks(covariance, outputs)[:points]
 
-    def variances(picks: np.ndarray) -> tf.Tensor:  # lines 13-15
-        given = kernel.rows_of(np.r_[points + np.arange(known.shape[1]), picks], outputs)
+    def variances(picks: list[int]) -> tf.Tensor:  # lines 13-15
+        given = kernel.rows_of(np.array([*range(points, points + known.shape[1]), *picks], np.int64), outputs)
         rows = tf.gather(covariance, given)
         factor = noisy_cholesky(tf.gather(rows, given, axis=1), noise)
         explained = tf.linalg.triangular_solve(factor, rows[:, : points * outputs])
         return equivalent_variance(prior - kernel.blocks(explained, explained, outputs), noise)
 
-    picks, scores = np.zeros(0, np.int64), np.zeros(0)
+    picks = Picks(progress)
     while len(picks) < n:
-        picks, scores = _extend(picks, scores, variances(picks), min(batch_size, n - len(picks)))
-        if progress:
-            progress(len(picks))
-    return Selection(picks, scores)
+        batch = _next_batch(variances(picks.indices), picks, min(batch_size, n - len(picks)))
+        picks.add(batch.indices, batch.scores)
+    return picks.selection()
 
 
 @beside_the_pool
@@ -77,7 +73,7 @@ def fast_gpa(
 
     A pick costs O(points²). The arguments are those of ``gpa``; ``progress`` is called after every update.
     """
-    return _select_and_update(pool, n, labelled, noise_variance, 1, progress, _condition_in_turn)
+    return _select_and_update(*checked_arguments(pool, n, labelled, noise_variance), n, 1, progress, _condition_in_turn)
 
 
 @beside_the_pool
@@ -95,7 +91,8 @@ def fast_batch_gpa(
     A batch of M costs O(M³ + M · points²). The arguments are those of ``gpa``; ``progress`` is called after
     every update.
     """
-    return _select_and_update(pool, n, labelled, noise_variance, batch_size, progress, _condition_at_once)
+    draws, known, noise = checked_arguments(pool, n, labelled, noise_variance, batch_size)
+    return _select_and_update(draws, known, noise, n, batch_size, progress, _condition_at_once)
 
 
 def posterior_covariance(pool: ArrayLike, labelled: ArrayLike | None, noise_variance: float) -> tf.Tensor:
@@ -129,37 +126,30 @@ def _condition_at_once(covariance: tf.Tensor, rows: np.ndarray, noise: float) ->
 
 
 def _select_and_update(
-    pool: ArrayLike,
+    draws: Values,
+    known: Values,
+    noise: float,
     n: int,
-    labelled: ArrayLike | None,
-    noise_variance: float,
     batch_size: int,
     progress: Progress | None,
     condition: Callable[[tf.Tensor, np.ndarray, float], tf.Tensor],
 ) -> Selection:
     """Lines 7-15, which algorithms 4 and 5 share apart from the update."""
-    draws = checked_pool(pool, n)
-    noise = checked_noise(noise_variance, draws)
-    whole_number("batch_size", batch_size, 1)
     outputs = draws.shape[2]
-    covariance = posterior_covariance(draws, labelled, noise)
-    picks, scores = np.zeros(0, np.int64), np.zeros(0)
+    covariance, picks = posterior_covariance(draws, known, noise), Picks(progress)
     while len(picks) < n:
-        count = min(batch_size, n - len(picks))
         variances = equivalent_variance(_diagonal_blocks(covariance, outputs), noise)
-        picks, scores = _extend(picks, scores, variances, count)
-        covariance = condition(covariance, kernel.rows_of(picks[-count:], outputs), noise)
-        if progress:
-            progress(len(picks))
-    return Selection(picks, scores)
+        batch = _next_batch(variances, picks, min(batch_size, n - len(picks)))
+        covariance = condition(covariance, kernel.rows_of(batch.indices, outputs), noise)
+        picks.add(batch.indices, batch.scores)
+    return picks.selection()
 
 
-def _extend(picks: np.ndarray, scores: np.ndarray, variances: tf.Tensor, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Add the ``count`` highest variances that are not yet picked."""
+def _next_batch(variances: tf.Tensor, picks: Picks, count: int) -> Selection:
+    """The ``count`` highest variances that are not yet picked."""
     if not tf.reduce_all(tf.math.is_finite(variances)):
         raise ValueError("noise_variance is lost in rounding beside the covariances; raise it or use `gpa`")
-    new = top(without(variances, picks), count)
-    return np.r_[picks, new.indices], np.r_[scores, new.scores]
+    return top(without(variances, np.array(picks.indices, np.int64)), count)
 
 
 @graph

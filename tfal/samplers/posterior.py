@@ -5,10 +5,10 @@ import warnings
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._internal.checks import positive
+from tfal._internal.checks import positive, whole_number
 from tfal._internal.tensorflow import tf
 from tfal.samplers import kernel
-from tfal.samplers.checks import checked_draws, checked_labelled
+from tfal.samplers.checks import checked_draws, checked_labelled, checked_pool
 from tfal.samplers.placement import Values, joined
 
 
@@ -16,23 +16,28 @@ class LargeNoiseWarning(UserWarning):
     """λ is so far above the draws' variances that a pick hardly lowers the score of similar points."""
 
 
-def checked_noise(noise_variance: float, draws: Values) -> float:
-    """Return λ, with a warning if it is over twice the largest variance v of draws ``[S, points, outputs]``.
+def checked_arguments(
+    pool: ArrayLike, n: int, labelled: ArrayLike | None, noise_variance: float, batch_size: int = 1
+) -> tuple[Values, Values, float]:
+    """Return the pool's draws, the labelled points' and λ, with a warning if λ is over twice the largest variance v.
 
     A pick leaves its twin the share λ / (v + λ) of its variance, which is then more than two thirds.
     """
+    draws = checked_pool(pool, n)
+    known = checked_labelled(labelled, draws)
     noise, largest = positive("noise_variance", noise_variance), 0.0
+    whole_number("batch_size", batch_size, 1)
     for chunk in kernel.chunks(draws):
         largest = max(largest, float(tf.reduce_max(tf.reduce_sum(tf.square(kernel.features(draws[:, chunk])), 0))))
         if noise <= 2 * largest:
-            return noise
+            return draws, known, noise
     if largest:
         message = (
             f"noise_variance is {noise:.3g}, but the draws' largest variance is only {largest:.3g}. Conditioning on a "
             f"pick then does little, and a batch may hold near-duplicates: try a noise_variance of {largest / 10:.1g}"
         )
         warnings.warn(message, LargeNoiseWarning, stacklevel=4)
-    return noise
+    return draws, known, noise
 
 
 def variance(pool: ArrayLike, *, labelled: ArrayLike | None = None, noise_variance: float) -> np.ndarray:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from tfal._internal.checks import whole_number
+from tfal._internal.checks import generator
 from tfal._internal.tensorflow import tf
 from tfal.samplers.placement import Points, Values, as_tensor, extremes, select
 from tfal.samplers.selection import TIE, Selection, highest, positions, without
@@ -70,6 +70,6 @@ def best(
 
 def in_proportion(scores: tf.Tensor, n: int, seed: int) -> Selection:
     """Sample without replacement in proportion to the scores (Kirsch et al., 2023). Scores of zero come last."""
-    noise = np.random.default_rng(whole_number("seed", seed, 0)).gumbel(size=len(scores))
+    noise = generator(seed).gumbel(size=len(scores))
     picks = highest(tf.where(scores > 0, tf.math.log(scores), -1e3) + noise, n)
     return Selection(picks, tf.gather(scores, picks))

@@ -38,6 +38,28 @@ class Selection:
         return len(self.indices)
 
 
+class Picks:
+    """A selection as it grows. ``progress`` is told the number of picks after each addition."""
+
+    def __init__(self, progress: Progress | None) -> None:
+        self.indices: list[int] = []
+        self.scores: list[float] = []
+        self._progress = progress
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def add(self, indices: ArrayLike, scores: ArrayLike) -> None:
+        """Append one pick, or several."""
+        self.indices += np.ravel(indices).tolist()
+        self.scores += np.ravel(scores).tolist()
+        if self._progress:
+            self._progress(len(self))
+
+    def selection(self) -> Selection:
+        return Selection(np.array(self.indices), np.array(self.scores))
+
+
 def top(scores: tf.Tensor, count: int) -> Selection:
     """The ``count`` highest scores, in the order of ``highest``."""
     picks = highest(scores, count)

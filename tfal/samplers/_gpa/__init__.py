@@ -1,20 +1,18 @@
 """GPA's tuned path: the picks of algorithms 4 and 5, from low-rank features and lazily updated scores."""
 
 import math
-import numbers
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfal._internal.checks import positive, whole_number
+from tfal._internal.checks import positive, share
 from tfal._internal.tensorflow import tf
 from tfal.samplers._gpa import greedy
 from tfal.samplers._gpa.bounds import Bounds
-from tfal.samplers.checks import checked_labelled, checked_pool
 from tfal.samplers.placement import beside_the_pool
-from tfal.samplers.posterior import checked_noise
-from tfal.samplers.selection import TIE, Progress, Selection, without
+from tfal.samplers.posterior import checked_arguments
+from tfal.samplers.selection import TIE, Picks, Progress, Selection, without
 from tfal.samplers.store import CANCELLATION
 
 _SHORTLIST_SHARE, _SHORTEST_LIST, _LONGEST_LIST = 0.01, 512, 4096
@@ -56,27 +54,24 @@ def gpa(
     Returns:
         The picks with their scores; fewer than ``n``, or none, only under a stopping rule.
     """
-    draws = checked_pool(pool, n)
-    known = checked_labelled(labelled, draws)
-    noise = checked_noise(noise_variance, draws)
-    whole_number("batch_size", batch_size, 1)
-    _check_stopping(stop_at_noise, stop_at_quantile)
-    picks, scores = np.zeros(0, np.int64), np.zeros(0)
+    draws, known, noise = checked_arguments(pool, n, labelled, noise_variance, batch_size)
+    if stop_at_noise is not None and stop_at_quantile is not None:
+        raise ValueError("give either stop_at_noise or stop_at_quantile, not both")
+    least = 0 if stop_at_noise is None else positive("stop_at_noise", stop_at_noise) * noise
+    quantile = None if stop_at_quantile is None else share("stop_at_quantile", stop_at_quantile)
+    picks = Picks(progress)
     if n == 0:
-        return Selection(picks, scores)
+        return picks.selection()
 
-    bounds = Bounds(draws, known, noise, exact=stop_at_quantile is not None)
-    least = (stop_at_noise or 0) * noise
-    if stop_at_quantile is not None:
-        least = np.quantile(bounds.upper, stop_at_quantile)
-    for new_picks, new_scores in _runs(bounds, int(n), int(min(batch_size, n))):
-        wanted = np.logical_and.accumulate(new_scores >= least * (1 - TIE))
-        picks, scores = np.r_[picks, new_picks[wanted]], np.r_[scores, new_scores[wanted]]
-        if progress:
-            progress(len(picks))
+    bounds = Bounds(draws, known, noise, exact=quantile is not None)
+    if quantile is not None:
+        least = np.quantile(bounds.upper, quantile)
+    for indices, scores in _runs(bounds, int(n), int(min(batch_size, n))):
+        wanted = np.logical_and.accumulate(scores >= least * (1 - TIE))
+        picks.add(indices[wanted], scores[wanted])
         if not wanted.all():
             break
-    return Selection(picks, scores)
+    return picks.selection()
 
 
 def _runs(bounds: Bounds, n: int, batch_size: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -150,14 +145,3 @@ def run_on_pool(bounds: Bounds, limit: int, batch_size: int) -> tuple[np.ndarray
 
 def _whole_batches(picks: int, batch_size: int, remaining: int) -> int:
     return min(math.ceil(picks / batch_size) * batch_size, remaining)
-
-
-def _check_stopping(at_noise: float | None, at_quantile: float | None) -> None:
-    if at_noise is not None and at_quantile is not None:
-        raise ValueError("give either stop_at_noise or stop_at_quantile, not both")
-    if at_noise is not None:
-        positive("stop_at_noise", at_noise)
-    if at_quantile is not None and (
-        isinstance(at_quantile, bool) or not isinstance(at_quantile, numbers.Real) or not 0 <= at_quantile <= 1
-    ):
-        raise ValueError(f"stop_at_quantile must be a number from 0 to 1, not {at_quantile!r}")

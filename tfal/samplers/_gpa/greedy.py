@@ -44,22 +44,13 @@ def pick(
     limit, batch_size = tf.cast(limit, tf.int32), tf.cast(batch_size, tf.int32)
     floor *= 1 + 2 * TIE
 
-    def unfinished(count: tf.Tensor, ranking: tf.Tensor, *_: tf.Tensor) -> tf.Tensor:
-        rest_of_batch = tf.minimum(batch_size - count % batch_size, limit - count)
-        return (count < limit) & (
-            tf.reduce_sum(tf.cast(ranking > floor, tf.float64)) >= tf.cast(rest_of_batch, tf.float64)
-        )
+    def unfinished(ranking: tf.Tensor, barred: tf.Tensor, run: Run) -> tf.Tensor:
+        count = tf.size(run.picks)
+        rest_of_batch = tf.cast(tf.minimum(batch_size - count % batch_size, limit - count), tf.float64)
+        return (count < limit) & (tf.reduce_sum(tf.cast(ranking > floor, tf.float64)) >= rest_of_batch)
 
-    def step(
-        count: tf.Tensor,
-        ranking: tf.Tensor,
-        barred: tf.Tensor,
-        blocks: tf.Tensor,
-        root: tf.Tensor,
-        picks: tf.Tensor,
-        scores: tf.Tensor,
-        directions: tf.TensorArray,
-    ) -> tuple:
+    def step(ranking: tf.Tensor, barred: tf.Tensor, run: Run) -> tuple[tf.Tensor, tf.Tensor, Run]:
+        picks, scores, directions, root, blocks = run
         best = first_best(ranking)[None]
         picks, scores = tf.concat([picks, best], 0), tf.concat([scores, tf.gather(ranking, best)], 0)
         barred = without(barred, best)
@@ -68,37 +59,14 @@ def pick(
             covariance = store.project(features, direction)
             blocks -= store.outer(covariance, covariance)
             directions = directions.write(directions.size(), direction)
-        count += 1
-        ranking = tf.where(
-            tf.equal(count % batch_size, 0), posterior.equivalent_variance(blocks, noise_variance), ranking
-        )
-        return count, ranking + barred, barred, blocks, root, picks, scores, directions
+        batch_is_full = tf.equal(tf.size(picks) % batch_size, 0)
+        ranking = tf.where(batch_is_full, posterior.equivalent_variance(blocks, noise_variance), ranking)
+        return ranking + barred, barred, Run(picks, scores, directions, root, blocks)
 
-    vector, matrix = tf.TensorShape([None]), tf.TensorShape([None, None])
-    *_, blocks, root, picks, scores, directions = tf.while_loop(
-        unfinished,
-        step,
-        (
-            0,
-            posterior.equivalent_variance(blocks, noise_variance) + barred,
-            barred,
-            blocks,
-            root,
-            tf.zeros([0], tf.int64),
-            tf.zeros([0], tf.float64),
-            tf.TensorArray(tf.float64, size=0, dynamic_size=True).write(0, root[:1]),
-        ),
-        shape_invariants=(
-            tf.TensorShape([]),
-            vector,
-            vector,
-            blocks.shape,
-            matrix,
-            vector,
-            vector,
-            tf.TensorShape(None),
-        ),
-        parallel_iterations=1,
-    )
     # The first direction is a placeholder: an empty TensorArray has no shape to concatenate.
-    return Run(picks, scores, directions.concat()[1:], root, blocks)
+    directions = tf.TensorArray(tf.float64, size=0, dynamic_size=True).write(0, root[:1])
+    start = Run(tf.zeros([0], tf.int64), tf.zeros([0], tf.float64), directions, root, blocks)
+    ranking, vector = posterior.equivalent_variance(blocks, noise_variance) + barred, tf.TensorShape([None])
+    shapes = vector, vector, Run(vector, vector, tf.TensorShape(None), root.shape, blocks.shape)
+    *_, run = tf.while_loop(unfinished, step, (ranking, barred, start), shapes, parallel_iterations=1)
+    return run._replace(directions=run.directions.concat()[1:])

@@ -17,7 +17,7 @@ from tfal.samplers._variance import mean_variances
 from tfal.samplers.checks import checked_labelled, checked_pool_and_extremes
 from tfal.samplers.graphs import graph
 from tfal.samplers.placement import beside_the_pool, select
-from tfal.samplers.selection import TIE, Progress, Selection, first_best, highest, positions, replaced, without
+from tfal.samplers.selection import TIE, Picks, Progress, Selection, first_best, highest, positions, replaced, without
 
 _FEWEST_GUESSES, _MOST_GUESSES = 16, 128
 
@@ -39,26 +39,18 @@ def lcmd(pool: ArrayLike, n: int, *, labelled: ArrayLike | None = None, progress
     """
     draws, pool_extremes = checked_pool_and_extremes(pool, n)
     known = checked_labelled(labelled, draws)
+    picks = Picks(progress)
     if n == 0:
-        return Selection(np.zeros(0), np.zeros(0))
-    picks: list[int] = []
-    scores: list[float] = []
-
-    def note(point: int, score: float) -> None:
-        picks.append(point)
-        scores.append(score)
-        if progress:
-            progress(len(picks))
-
+        return picks.selection()
     if not known.shape[1]:
         variances = mean_variances(draws)
         first = int(highest(variances, 1)[0])
-        note(first, float(variances[first]) * draws.shape[2])
-        known = select(draws, picks)
+        picks.add(first, float(variances[first]) * draws.shape[2])
+        known = select(draws, picks.indices)
     distances = Distances(draws, pool_extremes, known)
     centres, nearest, cluster = distances.first_clusters
     weights = tf.math.unsorted_segment_sum(nearest, cluster, known.shape[1])
-    barred = without(tf.zeros_like(nearest), picks)
+    barred = without(tf.zeros_like(nearest), picks.indices)
     kept, count = 0.5, _FEWEST_GUESSES
     while len(picks) < n:
         count = min(count, int(n) - len(picks), len(weights) // 8 + 2)  # With few centres, each guess reaches far.
@@ -69,9 +61,9 @@ def lcmd(pool: ArrayLike, n: int, *, labelled: ArrayLike | None = None, progress
         chosen = tf.gather(guesses, run.order)
         centres, barred = tf.concat([centres, tf.gather(new, run.order, axis=1)], 1), without(barred, chosen)
         for point, score in zip(chosen.numpy(), run.scores.numpy(), strict=True):
-            note(point, score * distances.unit**2)
+            picks.add(point, score * distances.unit**2)
         count = min(max(count // 2 + 3 * len(chosen) // 2, _FEWEST_GUESSES), _MOST_GUESSES)
-    return Selection(np.array(picks), np.array(scores))
+    return picks.selection()
 
 
 class _Run(NamedTuple):

@@ -263,9 +263,10 @@ class BNN(DenseModel):
             labels: the n that divides the KL term; by default the number of labels in the last ``fit``.
         """
         trained, inputs, targets = self.network, self._scaling("inputs"), self._scaling("targets")
-        weight = self._exported_kl_weight() / whole_number(
-            "labels", self._label_count() if labels is None else labels, 1
-        )
+        if labels is None and "total_labels" not in self._state:
+            raise ValueError("this model was saved without its number of labels: pass it as labels=")
+        count = int(self._state["total_labels"]) if labels is None else whole_number("labels", labels, 1)
+        weight = self._exported_kl_weight() / count
         shift, scale = targets.shift.astype(np.float32), targets.scale.astype(np.float32)
         vector_target = bool(self._state["vector_target"])
 
@@ -293,11 +294,6 @@ class BNN(DenseModel):
 
     def _exported_kl_weight(self) -> float:
         return self._config["kl_weight"]
-
-    def _label_count(self) -> int:
-        if "total_labels" not in self._state:
-            raise ValueError("this model was saved without its number of labels: pass it as labels=")
-        return int(self._state["total_labels"])
 
 
 def _negative_log_likelihood(y: tf.Tensor, likelihood: tfd.Distribution) -> tf.Tensor:

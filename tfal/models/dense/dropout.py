@@ -30,26 +30,23 @@ class DropoutNetwork(DenseNetwork):
     def sample_noise(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
         return dropout_mask(rng, shape, self.rate)
 
-    def linear_output(self, x: tf.Tensor, noise: Tensors | None) -> tf.Tensor:
+    def call(self, x: tf.Tensor, noise: Tensors | None = None) -> tf.Tensor:
         for depth, layer in enumerate(self.stack[:-1]):
             x = layer(x) * noise[depth] if noise else layer(x)
         return self.stack[-1](x)
 
-    def call(self, x: tf.Tensor, noise: Tensors | None = None) -> tf.Tensor:
-        return self.linear_output(x, noise)
-
     def losses_by_row(self, x: tf.Tensor, y: tf.Tensor, noise: Tensors, labels: tf.Tensor) -> tf.Tensor:
-        return tf.reduce_sum(tf.square(y - self.linear_output(x, noise)), axis=1)
+        return tf.reduce_sum(tf.square(y - self.call(x, noise)), axis=1)
 
 
 class SoftmaxNetwork(DropoutNetwork):
     """Class probabilities, trained on the cross-entropy with one-hot labels."""
 
     def call(self, x: tf.Tensor, noise: Tensors | None = None) -> tf.Tensor:
-        return tf.nn.softmax(self.linear_output(x, noise))
+        return tf.nn.softmax(super().call(x, noise))
 
     def losses_by_row(self, x: tf.Tensor, y: tf.Tensor, noise: Tensors, labels: tf.Tensor) -> tf.Tensor:
-        return -tf.reduce_sum(y * tf.nn.log_softmax(self.linear_output(x, noise)), axis=1)
+        return -tf.reduce_sum(y * tf.nn.log_softmax(super().call(x, noise)), axis=1)
 
 
 class DropoutNet(DenseModel):

@@ -1,4 +1,4 @@
-"""The loops of ``schnet_convolution.ByLoops``, compiled by Numba.
+"""The loops of ``convolution.ByLoops``, compiled by Numba.
 
 ``table`` holds a filter at the nodes. A pair's filter is the sum of four rows of it, from ``rows[pair]`` on, times
 ``weights[:, pair]``.

@@ -47,6 +47,6 @@ def check_contradictions(problem: Problem, kept: Collection[str]) -> None:
                 given = ", ".join(repr(problem.measured.index[rows].tolist()[i]) for i in range(len(rows)))
                 remedy = f"pass {option('--keep')}[{given}] or call keep([{given}]); discard([{given}]) removes it"
             raise ValueError(
-                f"the other runs predict each other's {quoted(target.name)} well, and contradict {cases}. "
+                f"the other runs predict each other's {quoted(target.name)}, and contradict {cases}. "
                 f"Correct it. If it is right, {remedy}"
             )

@@ -9,8 +9,8 @@ from tfal.models.process.posterior import Prior, Process, Settings
 from tfal.models.scaling import Array
 
 _FEWEST_ROWS, _MOST_ROWS, _MOST_SUSPECTS = 15, 200, 3
-_PREDICTABLE = 0.3
-"""The other labels predict each other well if their left-out error is below this share of their deviation."""
+_PREDICTABLE = 0.75
+"""The other labels predict each other if their left-out error is below this share of their deviation."""
 _LARGE_MISS, _IMPOSSIBLE_MISS = 2, 10
 """A contradicted label is this many deviations of the labels off, and this many of its own prediction."""
 

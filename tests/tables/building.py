@@ -1,7 +1,24 @@
-"""Small tables for the tests, as rows of text and as workbooks."""
+"""Small tables for the tests, as rows of text, as workbooks and as DataFrames."""
 
 import numpy as np
 import openpyxl
+
+from tfal import Space
+
+WIDE = {"heat": {"from": 0, "to": 200}, "hours": {"from": 1, "to": 9}}
+
+
+def peak(rows):
+    return 80 * np.exp(-(((rows["heat"] - 120) / 70) ** 2) - ((rows["hours"] - 6) / 4) ** 2)
+
+
+def measured(n=30, seed=0, settings=WIDE, truth=peak, noise=0.3):
+    rows = Space(settings).sample(n, seed)
+    return rows.assign(y=(truth(rows) + np.random.default_rng(seed).normal(0, noise, n)).round(2))
+
+
+def rmse(found, truth):
+    return np.sqrt(np.mean((found["predicted_y"] - truth) ** 2))
 
 
 def table(**columns):

@@ -134,3 +134,16 @@ def tfal(capsys):
 @pytest.fixture
 def complete():
     return pd.read_csv(bundled("data") / "fullerenes_complete.csv")
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    """Write text or DataFrames under their keywords' names, with the last underscore as a full stop."""
+    monkeypatch.chdir(tmp_path)
+
+    def write(**contents):
+        for name, content in contents.items():
+            text = content if isinstance(content, str) else content.to_csv(index=False)
+            (tmp_path / ".".join(name.rsplit("_", 1))).write_text(text, encoding="utf-8")
+
+    return write

@@ -2,13 +2,14 @@
 
 import io
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
-from tables.building import table, workbook
+from tables.building import WIDE, measured, peak, rmse, table, workbook
 
 import tfal as library
 from tfal import Campaign, Space
@@ -16,41 +17,14 @@ from tfal.campaign.report import claims, figures
 from tfal.campaign.validation import cross_validate
 
 pytestmark = pytest.mark.filterwarnings("ignore:distutils Version classes", "ignore:not tried in any")
-WIDE = {"heat": {"from": 0, "to": 200}, "hours": {"from": 1, "to": 9}}
 
 
 def parsed(printed):
     return pd.read_csv(io.StringIO(printed.out), keep_default_na=False)
 
 
-def peak(rows):
-    return 80 * np.exp(-(((rows["heat"] - 120) / 70) ** 2) - ((rows["hours"] - 6) / 4) ** 2)
-
-
-def measured(n=30, seed=0, settings=WIDE, truth=peak, noise=0.3):
-    rows = Space(settings).sample(n, seed)
-    return rows.assign(y=(truth(rows) + np.random.default_rng(seed).normal(0, noise, n)).round(2))
-
-
-def rmse(found, truth):
-    return np.sqrt(np.mean((found["predicted_y"] - truth) ** 2))
-
-
 def coverage(found, truth):
     return np.mean(np.abs(found["predicted_y"] - truth) <= 1.645 * found["std_y"])
-
-
-@pytest.fixture
-def files(tmp_path, monkeypatch):
-    """Write text or DataFrames under their keywords' names, with the last underscore as a full stop."""
-    monkeypatch.chdir(tmp_path)
-
-    def write(**contents):
-        for name, content in contents.items():
-            text = content if isinstance(content, str) else content.to_csv(index=False)
-            (tmp_path / ".".join(name.rsplit("_", 1))).write_text(text, encoding="utf-8")
-
-    return write
 
 
 # What the user declared beats any guess, and candidates never define what is normal.
@@ -86,6 +60,61 @@ def test_a_blank_does_not_cancel_a_logarithm(declared):
     runs.loc[25] = [0, 20, 0.1]
     campaign = Campaign(runs, "y", **({"space": Space(settings)} if declared else {"candidates": new}))
     assert rmse(campaign.predict(new), truth(new)) < 1.5
+
+
+@pytest.mark.parametrize("narrow", [[0.001, 0.003, 0.01], [0.003], {"from": 0.001, "to": 0.01}], ids=str)
+def test_narrowing_a_space_keeps_the_logarithm_that_the_runs_call_for(narrow):
+    def truth(rows):
+        return 50 * np.exp(-(np.log10(rows["dose"] / 0.003) ** 2) / 2) + rows["hours"]
+
+    runs = measured(40, settings={"dose": {"from": 1e-4, "to": 10, "log": True}, "hours": WIDE["hours"]}, truth=truth)
+    space = Space({"dose": narrow, "hours": WIDE["hours"]})
+    assert rmse(Campaign(runs, "y", space=space).predict(space.sample(50)), truth(space.sample(50))) < 1.5
+
+
+def test_a_setting_far_outside_its_range_does_not_squeeze_the_others():
+    runs, new = measured(40), Space(WIDE).sample(200, 1)
+    runs.loc[runs["y"].idxmin(), "heat"] = 150_000
+    assert rmse(Campaign(runs, "y", space=Space(WIDE)).predict(new), peak(new)) < 2
+
+
+@pytest.mark.parametrize("tried", [["water", "ethanol"], ["water"]])
+@pytest.mark.filterwarnings("ignore:column 'solvent'")
+def test_candidates_in_a_new_solvent_do_not_remove_its_column(tried):
+    runs = measured(
+        settings=WIDE | {"solvent": tried}, truth=lambda rows: peak(rows) + 30 * (rows["solvent"] == "water")
+    )
+    new = Space(WIDE | {"solvent": ["THF"]}).sample(40)
+    campaign = Campaign(runs, "y", candidates=new)
+    assert campaign.errors()["error"].item() < 6  # It would be 15 without the solvent.
+    assert campaign.predict(new)["std_y"].min() > runs["y"].std() / 2
+
+
+@pytest.mark.filterwarnings("ignore:column 'salt'")
+def test_a_column_with_one_value_and_blanks_is_a_setting():
+    runs = measured(40).assign(salt=[5, None, None, 5, 5] * 8)
+    runs["y"] += 30 * runs["salt"].notna()
+    assert Campaign(runs, "y").errors()["error"].item() < 4
+
+
+def test_a_dose_without_a_logarithm_or_a_label_gets_a_wide_interval():
+    runs = measured(settings=WIDE | {"dose": {"from": 0.01, "to": 100, "log": True}})
+    found = Campaign(runs, "y").predict(runs[:3].assign(dose=[0, -5, 1]))["std_y"] / runs["y"].std()
+    assert found.between(0.9, 1.5).tolist() == [True, True, False]
+
+
+def test_a_setting_that_the_space_leaves_out_is_pointed_out():
+    runs = measured().assign(name=[f"run {i}" for i in range(30)])
+    with pytest.warns(UserWarning, match="'hours': not used, no setting of the space .*list it there"):
+        assert len(Campaign(runs, "y", space=Space({"heat": WIDE["heat"]})).warnings) == 1
+
+
+def test_a_run_that_was_recorded_with_rounding_can_be_the_best():
+    parts = dict.fromkeys("abc", {"from": 0, "to": 1})
+    space = Space(parts | {"heat": [40, 60, 80]}, [{"of": list(parts), "total": 1}])
+    runs = pd.DataFrame([[0.33, 0.33, 0.33, 80.3, 9], [1, 0, 0, 40, 2], [0, 1, 0, 70, 99]], columns=[*space.names, "y"])
+    with pytest.warns(UserWarning, match="row 2 lies outside the space"):
+        assert Campaign(runs, "y", space=space, maximize="y").best()["y"].tolist() == [9, 2]
 
 
 def test_the_best_run_and_the_level_to_beat_lie_inside_the_space():
@@ -163,6 +192,16 @@ def test_a_saved_model_predicts_as_suggest_did_and_refuses_another_unit(tfal, fi
         content = b"".join(map(saved.read, saved.namelist())).replace(b"\0", b"")
     assert b"Pd" in content
     assert b"secretium" not in content
+
+
+def test_a_model_of_format_1_takes_cells_with_a_unit_unless_their_size_shows_another(tfal, files):
+    """That format has no units. The runs had 100 to 750 mg, and the release predicted 42 for the first row."""
+    model = Path(__file__).parents[1] / "formats/learner-1-units.tfal"
+    files(same_csv="mass,dose\n420 mg,1\n420 mg,0\n", other_csv="mass,dose\n0.42 g,1\n")
+    found = parsed(tfal("predict", model, "same.csv"))
+    assert found["predicted_y"][0] == pytest.approx(42, abs=1e-3)
+    assert found["std_y"].between(10, 40).tolist() == [False, True]
+    assert "is in 'g' here, far from" in tfal("predict", model, "other.csv", status=2).err
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx"])
@@ -243,13 +282,25 @@ def test_a_result_that_the_others_contradict_stops_the_campaign(tfal, files, fac
 
 
 @pytest.mark.parametrize(
+    ("runs", "noise", "factors"), [(14, 0.1, [10]), (40, 8, [10]), (40, 0.3, [10, 0.1])], ids=["few", "noisy", "two"]
+)
+def test_other_slips_stop_it_too(runs, noise, factors):
+    rows = measured(runs, noise=noise, truth=lambda rows: rows["heat"] / 4 + 5 * rows["hours"])
+    slipped = rows["y"].nlargest(len(factors)).index
+    rows.loc[slipped, "y"] *= factors
+    with pytest.raises(ValueError, match=f"contradict .* in row {slipped[0]} "):
+        Campaign(rows, "y").errors()
+
+
+@pytest.mark.parametrize(
     "truth",
     [
         lambda rows: 90.0 * (rows.index == 3),
+        lambda rows: 90.0 * (rows.index == 3) + np.random.default_rng(0).random(len(rows)),
         lambda rows: 10 ** (rows["heat"] / 25),
         lambda rows: 1e6 * (rows["heat"] > 185) + 1,
     ],
-    ids=["lone success", "long tail", "penalty"],
+    ids=["lone success", "lone success in noise", "long tail", "penalty"],
 )
 @pytest.mark.filterwarnings("ignore:column 'y'")
 def test_a_rare_result_is_no_contradiction(truth):
@@ -316,6 +367,27 @@ def test_results_typed_into_an_output_are_never_replaced(tfal, files, tmp_path, 
     tfal(*command)
 
 
+@pytest.mark.parametrize("addition", ["column", "heading", "sheet"])
+def test_nothing_else_that_was_added_to_an_output_is_replaced(tfal, files, addition):
+    files(runs_csv=Space(WIDE).sample(8).assign(y=""))
+    command = ("suggest", "runs.csv", "--target", "y", "-n", 3, "-o", "next.xlsx")
+    tfal(*command)
+    book = openpyxl.load_workbook("next.xlsx")
+    sheet = book.create_sheet("raw") if addition == "sheet" else book.active
+    column = sheet.max_column + (addition == "column")
+    sheet.cell(1, column, "y (%)"), sheet.cell(2, column, 41.5)
+    book.save("next.xlsx")
+    assert "not replaced" in tfal(*command, status=2).err
+
+
+def test_a_corrected_result_does_not_block_the_file_of_predictions(tfal, files):
+    runs = Space(WIDE).sample(8).assign(y=[1.5, 2.5, *[""] * 6])
+    for result in (872, 87.2):
+        files(runs_csv=runs.replace({"y": {1.5: result}}))
+        tfal("suggest", "runs.csv", "--target", "y", "-n", 3, "--predictions", "all.csv")
+        assert pd.read_csv("all.csv")["y"][0] == result
+
+
 @pytest.mark.parametrize("labels", [4, 20])
 def test_the_order_of_the_rows_changes_no_pick(complete, labels):
     runs = complete.assign(mole_fraction=complete["mole_fraction"][:labels]).drop(columns="run")
@@ -363,7 +435,7 @@ def test_the_best_is_shown_with_all_its_digits_and_the_report_repeats_the_warnin
     assert "y = 1550.075," in printed.err
     page = BeautifulSoup((tmp_path / "r.html").read_text(encoding="utf-8"), "html.parser").get_text().casefold()
     said = [line.removeprefix("Warning: ") for line in printed.err.splitlines() if line.startswith("Warning")]
-    assert len(said) == 2
+    assert len(said) == 3
     assert all(warning.casefold() in page for warning in said)
 
 

@@ -75,8 +75,9 @@ def several(names: Any) -> list[Any]:
     return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
 
 
-def quoted(text: str) -> str:
+def quoted(cell: object) -> str:
     """A cell as it can safely be shown on one line of a terminal."""
+    text = str(cell)
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from tfal._internal.checks import whole_number
-from tfal._internal.messages import collecting, counted, listed, option, quoted, say, several, warn
+from tfal._internal.messages import collecting, counted, listed, note, option, quoted, say, several, warn
 from tfal._internal.rules import Sampler
-from tfal.campaign import doubts, matching, selection
+from tfal.campaign import doubts, frames, matching, selection
 from tfal.campaign.goals import Bounds, Goals
 from tfal.campaign.predictor import Predictor
 from tfal.campaign.problem import MODELS, Problem
@@ -20,12 +20,9 @@ from tfal.campaign.search import PICKS_OF_A_SAMPLE, candidates_of
 from tfal.campaign.space import Space
 from tfal.campaign.validation import Validation, cross_validate
 from tfal.tables import header
-from tfal.tables.column import read_column
 from tfal.tables.description import Description
-from tfal.tables.records import settle, typed_rows
+from tfal.tables.records import typed_rows
 from tfal.tables.request import Request
-from tfal.tables.table import Table
-from tfal.tables.targets import read_targets
 
 Names = str | Sequence[str]
 NEW_RUN = "a new run"
@@ -51,7 +48,7 @@ class Campaign:
         model: ``"default"``, ``"process"``, ``"bnn"``, ``"ncp"`` or ``"dropout"``, or an untrained model, which
             is copied.
         sampler: a name or a callable, as for ``ActiveLearner``.
-        drop: candidates that cannot be run, each as the values of some settings, such as ``{"solvent": "THF"}``.
+        rule_out: candidates that cannot be run, each as the values of some settings, such as ``{"solvent": "THF"}``.
         columns: the ``columns`` of an earlier reading of these rows, which are then taken as they are.
         reading: ``identifier``, ``ignore``, ``categorical``, ``numeric``, ``unmeasured``, ``keep``, ``task`` and
             ``decimal``, with the meanings of the command's flags.
@@ -59,15 +56,16 @@ class Campaign:
     Attributes:
         columns: how each column was understood.
         checks_results: whether to stop at a result that the other runs contradict. Turn it off for a simulator.
-        problem: the runs and the candidates as they are now, for the command and the report.
+        problem, picks: the runs and the candidates as they are now, and the last picks until results are told.
+            The command and the report read them.
         warnings: the texts of the warnings so far. The report repeats them.
     """
 
     problem: Problem
     checks_results = True
+    picks: pd.DataFrame | None
     _trained: Any
     _validation: Validation | None
-    _picks: pd.DataFrame | None  # the last ones, until results are told
 
     def __init__(
         self,
@@ -82,22 +80,28 @@ class Campaign:
         model: Any = "default",
         sampler: str | Sampler | None = None,
         seed: int = 0,
-        drop: Collection[Mapping[str, Any]] = (),
+        rule_out: Collection[Mapping[str, Any]] = (),
         columns: Mapping[str, Description] | None = None,
         **reading: Any,
     ) -> None:
         if space is not None and (candidates is not None or not isinstance(space, Space)):
             raise ValueError("pass either a tfal.Space as space, or a DataFrame as candidates")
+        if isinstance(model, type):
+            raise ValueError(f"model must be an object, and not its class: pass {model.__name__}()")
         if isinstance(model, str) and model not in MODELS:
             raise ValueError(f"unknown model {quoted(model)}; choose from {listed(MODELS)}")
         self.seed, self.warnings = whole_number("seed", seed, 0), list[str]()
+        self._told_as: dict[Any, Any] = {}  # for a run that had to be renumbered, the index that it came with
         self._request, self._model, self._sampler = Request.of(targets, **reading), model, sampler
         with collecting(self.warnings):
             if columns is None:
-                runs, candidates, columns = _settled(runs, candidates, space, self._request)
+                runs, candidates, columns = frames.settled(runs, candidates, space, self._request)
+                rule_out = frames.rules(rule_out, columns, self._request)
             assert runs is not None
-            self.columns, self._runs, self._drop = dict(columns), runs, list(drop)
-            self._candidates = runs[:0] if candidates is None else matching.without(candidates, self._drop, columns)
+            self.columns, self._runs, self._ruled_out = dict(columns), runs, list(rule_out)
+            self._candidates = (
+                runs[:0] if candidates is None else matching.without(candidates, self._ruled_out, columns)
+            )
             self._space = space and space.renamed({n: header.resolve(n, [*columns], "runs") for n in space.names})
             names = list(dict.fromkeys(header.resolve(name, [*columns], "runs") for name in self._request.targets))
             self._goals = Goals.of(names, several(maximize), several(minimize), bounds or {})
@@ -126,7 +130,7 @@ class Campaign:
                     doubts.check_contradictions(self.problem, self._request.kept_labels)
                 say(f"Training the model {self.problem.model_title}...")
                 model = self.problem.trained(self.seed)
-                if self._needs_calibration:
+                if self.needs_calibration:
                     model.calibrate(self._cross_validated.calibration)
             self._trained = model
         return self._trained
@@ -138,7 +142,7 @@ class Campaign:
         their predictions are empty.
         """
         with collecting(self.warnings):
-            if whole_number("n", n, 1) > PICKS_OF_A_SAMPLE or self._picks is not None:
+            if whole_number("n", n, 1) > PICKS_OF_A_SAMPLE or self.picks is not None:
                 self.problem = self._new_problem(n)
             problem = self.problem
             pool, asked = problem.pool, f"{counted(n, 'row')} asked for"
@@ -151,53 +155,69 @@ class Campaign:
                 self.predictor.warn_of_untried(pool)
                 say(f"Selecting {counted(n, 'row')} with the sampler {selection.title(sampler)}...")
             rows, scores = selection.batch(problem, model, sampler, n, self.seed)
-            picks = self._picks = pool.iloc[rows]
+            picks = self.picks = pool.iloc[rows]
             if self._space:
                 picks = self._renumbered(picks)
             ours = self.predictor.predict(picks).assign(score=scores)
         self._runs = pd.concat([self._runs, picks])
         self.problem = replace(problem, pool=pool.iloc[np.delete(np.arange(len(pool)), rows)], running=self.running)
         self._candidates = self._candidates if self._space else self.problem.pool
-        return pd.concat([picks, ours.set_axis(header.own_names(list(ours), list(picks)), axis="columns")], axis=1)
+        ours = ours.set_axis(header.own_names(list(ours), list(picks)), axis="columns")
+        return pd.concat([frames.as_written(picks, self.columns, self._request), ours], axis=1)
 
-    def tell(self, rows: pd.DataFrame) -> None:
+    def tell(self, rows: pd.DataFrame, *, replace: bool = False) -> None:
         """Add runs with their results, whether they were suggested or not. A refused call changes nothing.
 
-        A row whose targets are empty counts as running. Columns that the campaign does not have are passed over.
+        A row with an empty target counts as running. A row with the index and the settings of an earlier run is that
+        run: it fills in the results that are missing, and with ``replace`` it corrects the others.
+        Columns that the campaign does not have are passed over.
         """
-        table, columns = self._table(rows, self._goals.names), dict(self.columns)
+        names = self._goals.names
         with collecting(self.warnings):
-            request, known = self._request, self._runs[self._goals.names].notna().any(axis=None)
-            cells = [read_column(name, [table], request, request.unmeasured) for name in self._goals.names]
-            task: Any = self.problem.task if known else request.task
-            targets = read_targets(cells, np.ones(len(rows), bool), task, request.keep, exact=False)
-            if not known:  # Only results show what a target holds.
-                columns |= {name: target.column for name, target in targets.items()}
-            told = typed_rows(table, columns, request)
+            table = frames.table_for(rows, self.columns, names)
+            told, columns = frames.told_rows(table, self._runs[names], self.columns, self._request)
             doubts.check_goals(told, self._goals, columns)
-        running, candidates = matching.still_open(self.running, self._candidates, told, columns)
-        earlier = pd.concat([self.measured, running])
-        told = told if earlier.index.append(told.index).is_unique else self._renumbered(told)
-        self._runs, self._candidates, self.columns = pd.concat([earlier, told]), candidates, columns
+        measured, running = self.measured, self.running
+        known = pd.concat([measured, running, self._candidates])
+        kinds = np.repeat(["measured", "running", "open"], [len(measured), len(running), len(self._candidates)])
+        as_told = known.rename(index=self._told_as)
+        same = matching.same_runs(as_told, kinds, told, columns, are_picks=bool(table.set_aside))
+        earlier = known[names].reset_index(drop=True).reindex(same).set_axis(told.index)
+        if not replace:
+            doubts.check_corrections(earlier, told[names])
+        told[names] = told[names].mask(told[names].isna(), earlier.to_numpy())
+
+        stays = ~np.isin(np.arange(len(known)), same)
+        runs = known[stays & (kinds != "open")]
+        if self.checks_results:
+            frames.check_filler(pd.concat([runs[names], told[names]]).dropna(how="all"), self._request)
+        self._candidates = known[stays & (kinds == "open")]
+        self._runs, self.columns = pd.concat([runs, self._apart_from(runs, told)]), dict(columns)
         self._start_round()
 
     def predict(self, rows: pd.DataFrame) -> pd.DataFrame:
         """For each row ``predicted_T`` and ``std_T`` of every target ``T``, or ``probability_T`` for classes."""
         settings = {name: column for name, column in self.columns.items() if column.role == "setting"}
-        typed = typed_rows(self._table(rows, ()), settings, self._request)
+        typed = typed_rows(frames.table_for(rows, settings), settings, self._request)
         predictor = replace(self.predictor, model=self.model)
         predictor.warn_of_untried(typed)
         return predictor.predict(typed)
 
     def keep(self, index: Any) -> None:
-        """Confirm the results of these runs, which the other runs contradict."""
+        """Confirm the results of these runs, which the others contradict, or a value that looks like a placeholder."""
         self._request = replace(self._request, keep=[*self._request.keep, *map(str, several(index))])
 
     def discard(self, index: Any) -> None:
-        """Forget these measured or running runs, such as one whose result was mistyped."""
-        if unknown := [label for label in several(index) if label not in self._runs.index]:
-            raise ValueError(f"no run has the index {unknown[0]!r}")
-        self._runs = self._runs.drop(index=several(index))
+        """Forget these runs, such as a pick that cannot be run. If runs share an index, the running one is meant."""
+        runs, is_running = self._runs, self._runs[self._goals.names].isna().any(axis=1).to_numpy()
+        gone = np.zeros(len(runs), bool)
+        for label in several(index):
+            named = runs.index.isin([label])
+            named = named & is_running if (named & is_running).any() else named
+            if named.sum() != 1:
+                raise ValueError(f"{counted(named.sum(), 'run')} have the index {label!r}, and discard needs one")
+            gone |= named
+        self._runs = runs[~gone]
         self._start_round()
 
     def errors(self) -> pd.DataFrame:
@@ -220,12 +240,15 @@ class Campaign:
         """
         if not self._goals.sought:
             raise ValueError("no run is best without a goal: pass maximize or minimize")
-        rows, names = self.measured[self.problem.allows(self.measured)], self._goals.names
+        allowed, names = self.problem.allows(self.measured), self._goals.names
+        rows = self.measured[allowed]
         if not predicted:
-            return rows.iloc[self._goals.best(rows[names].to_numpy(float))]
+            if len(rows) and not allowed[first := self._goals.best(self.problem.values)[0]]:
+                note(f"The better result in row {self.measured.index[first]} lies outside the space.")
+            return rows.iloc[self._goals.best(rows[names].to_numpy(float))].infer_objects()
         if not self.validation.confirmed[self._goals.sought].all():
             warn("held-out runs do not confirm the model yet, so its best prediction may be chance.")
-        rows = pd.concat([rows, self._picks, self.problem.pool])
+        rows = pd.concat([rows, self.picks, self.problem.pool])
         ours = replace(self.predictor, model=self.model).predict(rows)
         order = self._goals.best(ours[[f"predicted_{name}" for name in names]].to_numpy())
         return pd.concat([rows, ours], axis=1).iloc[order]
@@ -234,10 +257,14 @@ class Campaign:
         """Write one web page about the last picks, the best runs and the model. ``source`` goes into its title."""
         from tfal.campaign.report.page import write_report
 
-        write_report(Path(path), self, self._picks, source)
+        write_report(Path(path), self, self.picks, source)
 
     def save_model(self, path: str | os.PathLike[str]) -> None:
         """Write the model with the measured runs, for ``tfal predict`` or ``ActiveLearner.load``."""
+        if not isinstance(self.model.get_config().get("model", ""), str):
+            raise ValueError(
+                f"a file cannot hold {self.problem.model_title}: save the runs, and train it again from those"
+            )
         replace(self.predictor, model=self.model).save(path, self.measured, self.seed)
 
     # The command and the report also read the following.
@@ -258,10 +285,10 @@ class Campaign:
         """The held-out predictions, with their intervals calibrated as the model's are."""
         _ = self.model
         found = self._cross_validated
-        return replace(found, std=found.std * found.calibration) if self._needs_calibration else found
+        return replace(found, std=found.std * found.calibration) if self.needs_calibration else found
 
     @property
-    def _needs_calibration(self) -> bool:
+    def needs_calibration(self) -> bool:
         """The default model calibrates itself on held-out runs, and classes have no intervals."""
         return self._model != "default" and self.problem.task == "regression"
 
@@ -279,7 +306,7 @@ class Campaign:
         return f"Add rows with an empty target, pass {flags[0]}, or name a word for no result with {flags[1]}"
 
     def _start_round(self) -> None:
-        self._trained = self._validation = self._picks = None
+        self._trained = self._validation = self.picks = None
         self.problem = self._new_problem(1)
 
     def _new_problem(self, picks: int) -> Problem:
@@ -290,7 +317,7 @@ class Campaign:
                 say(f"Outside the space, and used all the same: row {listed(outside)}.")
             made = candidates_of(self._space, self._runs, self._goals, picks, self.seed)
             taken = self._runs[self._space.names].to_dict("records")
-            made = matching.without(made, [*self._drop, *taken], self.columns)
+            made = matching.without(made, [*self._ruled_out, *taken], self.columns)
             pool = made.reindex(columns=list(self.columns)).set_axis([NEW_RUN] * len(made))
         return Problem(self.columns, self._goals, self._model, self._space, self.measured, pool, self.running)
 
@@ -300,29 +327,10 @@ class Campaign:
         first = 1 + max((label for label in labels if isinstance(label, int | np.integer)), default=-1)
         return rows.set_axis(range(first, first + len(rows)))
 
-    def _table(self, rows: pd.DataFrame, further: Sequence[str]) -> Table:
-        table = Table.of(rows, "the DataFrame")
-        for name in [
-            *further,
-            *(name for name, c in self.columns.items() if c.role == "setting" and c.constant is None),
-        ]:
-            header.resolve(name, table.names, table.title)
-        return table
-
-
-def _settled(
-    runs: pd.DataFrame | None, candidates: pd.DataFrame | None, space: Space | None, request: Request
-) -> tuple[pd.DataFrame, pd.DataFrame, Mapping[str, Description]]:
-    """The user's DataFrames, understood as the command understands files."""
-    tables = [Table.of(rows, title) for title, rows in (("runs", runs), ("candidates", candidates)) if rows is not None]
-    tables = [table.without_notes(request) for table in tables if len(table.cells)]
-    if space and not tables:
-        tables = [Table.of(pd.DataFrame(columns=space.names), "runs")]
-    if not tables:
-        raise ValueError("a campaign needs runs, candidates or a space")
-    if runs is None or not len(runs):
-        tables[0] = tables[0].with_columns(request.targets)
-    records = settle(tables, request, space.descriptions() if space else ())
-    rows = records.rows.set_axis(tables[0].cells.index.append([table.cells.index for table in tables[1:]]))
-    records = replace(records, rows=rows)
-    return records.runs, records.candidates, records.columns
+    def _apart_from(self, runs: pd.DataFrame, told: pd.DataFrame) -> pd.DataFrame:
+        """The told rows under an index that none of these runs has."""
+        if told.index.is_unique and not told.index.isin(runs.index).any():
+            return told
+        renumbered = self._renumbered(told)
+        self._told_as |= dict(zip(renumbered.index, told.index, strict=True))
+        return renumbered

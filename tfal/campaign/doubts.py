@@ -31,6 +31,17 @@ def check_goals(runs: pd.DataFrame, goals: Goals, columns: Mapping[str, Descript
             )
 
 
+def check_corrections(earlier: pd.DataFrame, told: pd.DataFrame) -> None:
+    """Refuse a result for a run that already has another. The two tables have the same rows and targets."""
+    differs = earlier.notna().to_numpy() & told.notna().to_numpy() & (earlier.to_numpy() != told.to_numpy())
+    for row, target in np.argwhere(differs)[:1]:
+        result = f"{quoted(told.columns[target])} = {earlier.iloc[row, target]}"
+        raise ValueError(
+            f"row {told.index[row]} was already told with {result}. "
+            "Pass replace=True to correct that, or give a replicate another index"
+        )
+
+
 def check_contradictions(problem: Problem, kept: Collection[str]) -> None:
     """``kept`` holds the rows that the user has confirmed, by their numbers or their index, as text."""
     from tfal.models.process.contradictions import contradicted

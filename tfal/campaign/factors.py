@@ -58,6 +58,10 @@ class Levels(Factor):
     def size(self) -> float:
         return len(self.values)
 
+    @property
+    def are_categories(self) -> bool:
+        return isinstance(self.values[0], str | bool)
+
     def ranked(self, ranks: Sequence[int]) -> Columns:
         return {self.name: pd.Series(self.values).to_numpy()[list(ranks)]}
 
@@ -68,9 +72,12 @@ class Levels(Factor):
         return {self.name: np.where(stays, self.ranked(ranks.tolist())[self.name], ends[self.name])}
 
     def holds(self, values: NDArray[Any]) -> NDArray[np.bool_]:
-        if isinstance(self.values[0], str):
+        """A number may be off by 1%, as a thermometer's reading is, but not by a tenth of the way to the next."""
+        if self.are_categories:
             return pd.Series(values).isin(self.values).to_numpy()
-        return np.isin(denoised(pd.to_numeric(values, errors="coerce")), denoised(self.values))
+        levels = np.sort(np.array(self.values, float))
+        slack = np.minimum(0.01 * np.abs(levels), 0.1 * np.diff(levels).min(initial=np.inf))
+        return (np.abs(denoised(pd.to_numeric(values, errors="coerce"))[:, None] - levels) <= slack).any(axis=1)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from tfal._internal import repeats
-from tfal._internal.messages import quoted
 from tfal.models.inputs.columns import level_name
 from tfal.tables.description import Description
 
@@ -17,30 +16,29 @@ def without(
 ) -> pd.DataFrame:
     """The candidates that match no rule. A candidate matches if it has all of a rule's values."""
     for names in {tuple(rule) for rule in rules}:
-        if unknown := [name for name in names if name not in candidates]:
-            raise ValueError(f"drop names {quoted(unknown[0])}, which the candidates do not have")
         ruled_out = pd.DataFrame([rule for rule in rules if tuple(rule) == names])
         ours, theirs = _groups([candidates, ruled_out], [columns[name] for name in names])
         candidates = candidates[~np.isin(ours, theirs)]
     return candidates
 
 
-def still_open(
-    running: pd.DataFrame, candidates: pd.DataFrame, told: pd.DataFrame, columns: Mapping[str, Description]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The running runs and the candidates, without one row for each told run.
+def same_runs(
+    rows: pd.DataFrame, kinds: np.ndarray, told: pd.DataFrame, columns: Mapping[str, Description], *, are_picks: bool
+) -> np.ndarray:
+    """For each told run, its position among rows that are "measured", "running" or "open"; or -1 for a new run.
 
-    That is a row with the same settings, if possible under the same index. A run that was made with other settings
-    than were suggested closes the running row of its index.
+    It is the row with the same index and settings, or else an unmeasured one with the same settings. A pick that was
+    run with other settings than were suggested is the running row of its index.
     """
-    rows = pd.concat([running, candidates])
     settings, results = _groups([rows, told], [column for column in columns.values() if column.role == "setting"])
-    is_running, is_open = np.arange(len(rows)) < len(running), np.ones(len(rows), bool)
-    for label, setting in zip(told.index, results, strict=True):
-        same, named = is_open & (settings == setting), is_open & rows.index.isin([label])
-        if match := [mask for mask in (same & named, same, named & is_running) if mask.any()]:
-            is_open[match[0].argmax()] = False
-    return running[is_open[is_running]], candidates[is_open[~is_running]]
+    unmeasured, is_free, found = kinds != "measured", np.ones(len(rows), bool), np.full(len(told), -1)
+    for i, (label, setting) in enumerate(zip(told.index, results, strict=True)):
+        same, named = is_free & (settings == setting), is_free & rows.index.isin([label])
+        ways = (same & named & unmeasured, same & named, same & unmeasured, named & (kinds == "running") & are_picks)
+        if match := [mask for mask in ways if mask.any()]:
+            found[i] = match[0].argmax()
+            is_free[found[i]] = False
+    return found
 
 
 def _groups(frames: list[pd.DataFrame], columns: list[Description]) -> list[np.ndarray]:

@@ -59,7 +59,7 @@ class Predictor:
             columns |= {f"predicted_{name}": within, f"std_{name}": spread[:, i]}
             if tuple(ends) != (None, None):
                 columns[f"lower_{name}"], columns[f"upper_{name}"] = interval(within, spread[:, i], [ends])
-        return pd.DataFrame(columns, rows.index)
+        return pd.DataFrame(columns, rows.index).infer_objects()
 
     def warn_of_untried(self, rows: pd.DataFrame) -> None:
         """Name the values among these rows about which the measured runs say nothing."""
@@ -85,12 +85,13 @@ class Predictor:
             if column.kind == "categorical":
                 levels = measured[name].astype(object).map(level_name, na_action="ignore")
                 tried = set(levels)
-                column = replace(column, spellings={text: v for text, v in column.spellings.items() if v in tried})
+                spellings = {text: level for text, level in column.spellings.items() if level_name(level) in tried}
+                column = replace(column, spellings=spellings)
                 if name in settings:
                     settings[name] = pd.Categorical(levels)
             columns.append(asdict(replace(column, meaning="")) | {"bounds": self.bounds.get(name)})
         learner = ActiveLearner(self.model.without_pool(), settings, seed=seed)
-        learner.tell(range(len(measured)), measured[list(self.bounds)].squeeze("columns"), trained=True)
+        learner.tell(range(len(measured)), measured[list(self.bounds)].infer_objects().squeeze("columns"), trained=True)
         learner.save(path, columns=columns)
 
     @classmethod
@@ -102,19 +103,21 @@ class Predictor:
         if not isinstance(model, TableModel) or not isinstance(learner.x_pool, pd.DataFrame):
             raise ValueError(f"{path} holds no default model with named columns: save one with suggest --save-model")
         learner.fit()
-        stored = stored or _columns_of(model, learner.target_names or ["target"])
+        stored = stored or _columns_of(model, learner.x_pool, learner.target_names or ["target"])
         bounds = {column["name"]: column.pop("bounds") for column in stored}
         columns = {column["name"]: Description(**column) for column in stored}
         return cls(model, columns, {name: bounds[name] for name in learner.target_names or ["target"]})
 
 
-def _columns_of(model: Any, targets: Sequence[str]) -> list[dict[str, Any]]:
+def _columns_of(model: Any, rows: pd.DataFrame, targets: Sequence[str]) -> list[dict[str, Any]]:
     """For a file without descriptions, as much of them as its model shows. Units are not among that."""
     columns: list[dict[str, Any]] = []
     for name, encoded in zip(model.encoding.names, model.encoding.columns, strict=True):
-        column = {"name": name, "role": "setting", "unit": None, "bounds": None}
+        column = {"name": name, "role": "setting", "bounds": None}
         if isinstance(encoded, Categories):
             column |= {"kind": "categorical", "spellings": {level: level for level in encoded.levels}}
+        else:
+            column["span"] = rows[name].min(), rows[name].max()
         columns.append(column)
     bounds = np.broadcast_to(np.array(model.get_config().get("bounds") or (None, None), object), (len(targets), 2))
     kind = "numeric" if model.task == "regression" else "categorical"

@@ -47,10 +47,10 @@ class Problem:
         return [self.columns[name] for name in self.goals.names]
 
     @cached_property
-    def classes(self) -> list[str] | None:
+    def classes(self) -> list[Any] | None:
         if self.targets[0].kind == "numeric":
             return None
-        return sorted(set(self.labels), key=lambda name: (name.casefold(), name))
+        return sorted(set(self.labels), key=lambda name: (str(name).casefold(), str(name)))
 
     @property
     def task(self) -> str:
@@ -96,8 +96,10 @@ class Problem:
 
     @cached_property
     def declared(self) -> dict[str, Declared]:
-        stated = {name: Declared() for name, c in self.columns.items() if c.declared and c.kind == "numeric"}
-        return stated | (self.space.declared() if self.space else {})
+        """The space's ranges. A column that is to be used as it is gets only a logarithm that the space asks for."""
+        ranges = self.space.declared() if self.space else {}
+        as_given = [name for name, column in self.columns.items() if column.declared and column.kind == "numeric"]
+        return ranges | {name: Declared(bool(ranges.get(name, Declared()).log)) for name in as_given}
 
     @cached_property
     def _pool_encoding(self) -> Encoding:

@@ -47,6 +47,8 @@ class Search:
         self._y = pd.DataFrame(problem.values).groupby(settings).mean().to_numpy()
         self._table = problem.measured.iloc[np.unique(settings, return_index=True)[1]].copy()
         self._table[problem.goals.names] = self._y
+        others = set(problem.goals.names) - {problem.goals.names[self._goal]}  # They have no bearing on a search.
+        self._columns = {name: column for name, column in problem.columns.items() if name not in others}
         last, batch = labels or min(_RUNS, len(self._y) // 2), batch or _BATCH
         if not max(MIN_LABELS, batch) < last <= len(self._y):
             raise ValueError(
@@ -59,11 +61,10 @@ class Search:
 
     def curve(self, sampler: str | Sampler, seed: int) -> Iterator[dict[str, float]]:
         problem, batches = self._problem, np.diff([0, *self.counts]).tolist()
-        options = {"maximize" if self._sign > 0 else "minimize": problem.goals.names[self._goal], "sampler": sampler}
+        target = problem.goals.names[self._goal]
+        options = {"maximize" if self._sign > 0 else "minimize": target, "sampler": sampler, "model": problem.model}
         with quiet():
-            order = replay(
-                self._table, problem.goals.names, batches, seed, model=problem.model, columns=problem.columns, **options
-            )
+            order = replay(self._table[list(self._columns)], [target], batches, seed, columns=self._columns, **options)
         best = self._sign * np.maximum.accumulate(self._sign * self._y[order, self._goal])
         return ({"best": best[count - 1]} for count in self.counts)
 

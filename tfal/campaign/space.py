@@ -125,7 +125,7 @@ class Space:
         inside = [setting.holds(rows[name].to_numpy()) for name, setting in self.settings.items()]
         for mixture in self._mixtures:
             sums = rows[[part.name for part in mixture.parts]].sum(axis=1)
-            inside.append(np.isclose(sums, float(mixture.total), rtol=1e-3))
+            inside.append(np.isclose(sums, float(mixture.total), rtol=0.02))  # Three thirds are recorded as 0.99.
         return np.all(inside, axis=0)
 
     def renamed(self, names: Mapping[str, str]) -> Self:
@@ -137,21 +137,30 @@ class Space:
     def descriptions(self) -> list[Description]:
         """The settings as columns of a table."""
         return [
-            Description(name, "setting", kind="categorical", spellings={level: level for level in setting.values})
-            if isinstance(setting, Levels) and isinstance(setting.values[0], str)
-            else Description(name, "setting", declared=True)
+            Description(name, "setting", kind="categorical", spellings={str(level): level for level in setting.values})
+            if isinstance(setting, Levels) and setting.are_categories
+            else Description(name, "setting")
             for name, setting in self.settings.items()
         ]
 
     def declared(self) -> dict[str, Declared]:
-        """The ranges of the settings that are numbers. Levels such as 0.1, 1, 10 and 100 count by their logarithms."""
+        """The ranges of the settings that are numbers. Levels such as 0.1, 1, 10 and 100 count by their logarithms.
+
+        Where the space says nothing of logarithms, the measured runs decide, so that narrowing it changes no scale.
+        """
         ranges = {}
         for name, setting in self.settings.items():
             if isinstance(setting, Range):
-                ranges[name] = Declared(setting.log, float(setting.low), float(setting.high))
-            elif not isinstance(setting.values[0], str):
-                levels = np.array(setting.values, float)
-                ranges[name] = Declared(spans_decades(levels), float(levels.min()), float(levels.max()))
+                log, low, high = self._given[0][name].get("log"), float(setting.low), float(setting.high)
+            elif not setting.are_categories:
+                log, low, high = (
+                    spans_decades(np.array(setting.values)) or None,
+                    min(setting.values),
+                    max(setting.values),
+                )
+            else:
+                continue
+            ranges[name] = Declared(log if low >= 0 else False, float(low), float(high))
         return ranges
 
     def _generator(self, n: int, seed: int) -> np.random.Generator:
@@ -199,11 +208,12 @@ def _setting(name: str, given: Any) -> Levels | Range:
 
 
 def _levels(key: str, name: str, given: Sequence[Any]) -> Levels:
-    """The checked levels. If any of them is text or a flag, all become text."""
+    """The checked levels. Beside text, numbers and flags become text, and so do numbers and flags together."""
     for level in given:
         if not isinstance(level, str | bool):
             _number(f"each level of {key} that is no text", level)
-    words = any(isinstance(level, str | bool) for level in given)
+    flags = {isinstance(level, bool) for level in given}
+    words = any(isinstance(level, str) for level in given) or len(flags) > 1
     levels = [str(level).strip() for level in given] if words else list(given)
     if not levels or "" in levels:
         raise ValueError(f"{key} must list at least one level, and no empty one")

@@ -42,7 +42,7 @@ def campaign_on(records: Records, reading: Request, **options: Any) -> Campaign:
         runs,
         reading.targets,
         candidates=candidates,
-        drop=records.ruled_out,
+        rule_out=records.ruled_out,
         columns=columns,
         keep=reading.keep,
         **options,
@@ -79,7 +79,7 @@ def suggest(args: argparse.Namespace) -> None:
         rows = problem.pool if space else records.source_rows
         _write(args.predictions, records, rows, campaign.predictor.predict(rows), reading, new=bool(space))
         say(f"Wrote a line for each row of {source} to {args.predictions}.")
-    rows = problem.pool if picks is None else picks.iloc[:, : len(campaign.columns)]
+    rows = problem.pool if campaign.picks is None else campaign.picks
     ours = campaign.predictor.predict(rows)
     ours.insert(0, "score", [] if picks is None else picks.iloc[:, -1].to_numpy())
     _write(output, records, rows, ours, reading, new=bool(space))

@@ -19,8 +19,9 @@ def say_rows(campaign: Campaign, *, excluded: bool) -> None:
 def say_transformations(campaign: Campaign) -> None:
     encoding = campaign.problem.encoding
     numbers = {name: c for name, c in zip(encoding.names, encoding.columns, strict=True) if isinstance(c, Numbers)}
+    stated = [name for name, declared in campaign.problem.declared.items() if declared.log]
     changes = {
-        "taken by its logarithm": [name for name, column in numbers.items() if column.logarithm and column.tame],
+        "taken by its logarithm": [name for name, column in numbers.items() if column.logarithm and name not in stated],
         "outliers drawn in": [name for name, column in numbers.items() if column.drawn_in],
     }
     for change, names in changes.items():

@@ -7,6 +7,7 @@ import unicodedata
 MISSING = {"", "na", "n/a", "n.a.", "<na>", "?", "nan", "null", "-", "--"}
 SPREADSHEET_ERROR = re.compile(r"#(N/A|NV|[A-Z/0]+[!?])")
 FORMULA = re.compile(r"=.*[A-Z]\$?\d.*|=[\d\s.,()*/+^-]+")
+PLACEHOLDER = re.compile(r"tb[acd]|to ?do|pending|planned|running|failed|not \w+ed|[._?x]{2,}|\.", re.IGNORECASE)
 DURATION = re.compile(r"(?:(\d{1,9}) days?,? )?(\d{1,9}):([0-5]\d)(?::([0-5]\d)([.,]\d+)?)?")
 
 _WITH_UNIT = re.compile(r"([$€£]?) ?([+-]?(?:\d[\d '’]*)?[\d.,]{0,30}\d(?:[eE][+-]?\d+)?) ?([^\d\s.,:+-].*)?")

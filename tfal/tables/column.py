@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -105,8 +106,11 @@ class Column:
         if failed.any():
             warn(f"{self.cite(failed)}; a spreadsheet's error counts as an empty cell.")
 
-    def spellings(self, rows: np.ndarray, *, exact: bool) -> dict[str, str]:
-        """For each text among these rows its level, which is the commonest of the spellings that are alike."""
+    def spellings(self, rows: np.ndarray, *, exact: bool) -> dict[str, Any]:
+        """For each text among these rows its level, which is the commonest of the spellings that are alike.
+
+        In a DataFrame a level is the user's own value, such as ``True``, and not its cleaned text.
+        """
         if words := [word for word in pd.unique(self.written[rows & ~self.filled]) if is_missing(word) and word]:
             say(
                 f"In column {quoted(self.name)}, {listed(map(quoted, words))} counts as an empty cell; "
@@ -118,7 +122,17 @@ class Column:
         if merged := [" = ".join(map(quoted, texts)) for texts in alike.values() if len(texts) > 1]:
             remedy = f"{option('--categorical')} keeps spellings apart"
             warn(f"column {quoted(self.name)}: read {listed(merged, 4)}; {remedy}.")
-        return {text: texts.most_common(1)[0][0] for texts in alike.values() for text in texts}
+        levels = {text: texts.most_common(1)[0][0] for texts in alike.values() for text in texts}
+        own = self._own_values()
+        return {text: own.get(level, level) for text, level in levels.items()}
+
+    def _own_values(self) -> dict[str, Any]:
+        """For each text a DataFrame's cell, provided that all cells have one plain type."""
+        if not self.tables[0].is_frame:
+            return {}
+        cells = np.concatenate([_cells(self.name, table, self.tables).to_numpy(object) for table in self.tables])
+        own = dict(zip(self.text[self.filled], cells[self.filled], strict=True))
+        return own if set(map(type, own.values())) in ({str}, {bool}, {int}, {float}, {int, float}) else {}
 
     def form(self, rows: np.ndarray) -> str:
         """How the cells show a number with its unit, such as ``{} °C``."""
@@ -147,17 +161,21 @@ def read_column(name: str, tables: Sequence[Table], request: Request, unmeasured
     """The column is empty in a table that lacks it, and wherever it has one of the ``unmeasured`` words or numbers."""
     parts, units = [], []
     for table in tables:
-        found = name if table is tables[0] and name in table.headings else counterpart(name, table, tables)
-        cells = table.cells[found] if found else pd.Series("", table.cells.index)
+        cells = _cells(name, table, tables)
         if cells.dtype.kind in "iuf" and not unmeasured and not np.isinf(cells).any():
             part, unit = _from_numbers(cells), ""
         else:
             part, unit = _from_text(cells, table, request, unmeasured)
         parts.append(part)
-        if unit := unit or table.units.get(found or "", ""):
+        if unit := unit or table.units.get(str(cells.name), ""):
             units.append(unit)
     arrays = {field: np.concatenate([part[field] for part in parts]) for field in parts[0]}
     return Column(name, tables, list(dict.fromkeys(units)), **arrays)
+
+
+def _cells(name: str, table: Table, tables: Sequence[Table]) -> pd.Series:
+    found = name if table is tables[0] and name in table.headings else counterpart(name, table, tables)
+    return table.cells[found] if found else pd.Series("", table.cells.index, name="")
 
 
 def _from_numbers(cells: pd.Series) -> dict[str, np.ndarray]:

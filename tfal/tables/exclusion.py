@@ -42,7 +42,7 @@ def named_rows(
             cells = column(name)
             hit = cells.matching(value)
             if setting := space.get(cells.name):
-                levels = {level_key(clean(level)): level for level in setting.levels}
+                levels = {level_key(clean(text)): level for text, level in setting.spellings.items()}
                 wanted = level_key(clean(value))
                 if wanted in levels or (not levels and isinstance(wanted, float)):
                     of_space.append({cells.name: levels.get(wanted, wanted)})

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from tfal._internal.messages import listed, option, quoted, warn
-from tfal.tables.cells import DATE, DURATION, FORMULA
+from tfal.tables.cells import DATE, DURATION, FORMULA, PLACEHOLDER
 from tfal.tables.column import LARGEST, Column, places
 from tfal.tables.description import Description, Kind
 
 COUNTER = "counts the rows"
 """The reason that is given for not using a column such as 1, 2, 3..."""
-_FEWEST_FOR_A_STATUS, _FEW_LEVELS = 5, 30
+_FEW_LEVELS = 30
 
 _NO_NAME = re.compile(r"\(column \d+\)|unnamed: \d+(\.\d+)*|__index_level_\d+__|level_0|\.\.\.\d+")
 _ID = re.compile(r"(.*[\W_])?(?i:id|uuid|barcode)|.*[a-z]I[Dd]")
@@ -21,6 +21,7 @@ _SERIAL = re.compile(
     r"(sample|specimen|run|exp|experiment|trial|entry|record|serial|row|rownames)?"
     r"[ _.-]*(no|nr|num|number|index|idx|#|id)?[._]*"
 )
+_STATUS = re.compile(r"status|state|stage|done|measured|open|next|new|queued|candidates?", re.IGNORECASE)
 _BOOKKEEPING = re.compile(rf"(rep|replicate|status)?{_SERIAL.pattern}")
 
 
@@ -56,25 +57,35 @@ def understand(column: Column, measured: np.ndarray, pool: np.ndarray, kind: Kin
     feature = _numeric(column, rows, bool(kind)) if numeric else _categorical(column, measured, pool, bool(kind))
     if feature.values is None:
         return feature
-    if len(distinct := pd.unique(feature.values[rows & column.filled if numeric else rows])) == 1:
-        value = distinct.tolist()[0]
-        constant = replace(feature.column, meaning="not used, constant", constant=value)
-        return Feature(constant, np.where(column.filled, feature.values, value) if numeric else feature.values)
+    if len(distinct := pd.unique(feature.values[rows])) == 1:
+        return Feature(
+            replace(feature.column, meaning="not used, constant", constant=distinct.tolist()[0]), feature.values
+        )
     column.warn_of_errors(rows)
     if doubt := _doubt(column, feature, measured, pool):
         warn(f"column {quoted(column.name)} {doubt}. If it is no setting, pass {option('--ignore', column.name)}.")
     return feature
 
 
+def varies_like_a_setting(column: Column, rows: np.ndarray) -> bool:
+    """Whether a column that the model does not get might explain these rows' results."""
+    filled = rows & column.filled
+    if len(set(column.text[filled])) < 2 or filled.sum() < rows.sum() / 2 or _mostly(FORMULA, column.text[filled]):
+        return False
+    numeric = column.leading[filled].mean() >= 0.5
+    return not _reason_against(column, rows, np.zeros_like(rows), numeric=numeric, counters=True)
+
+
 def as_declared(column: Column, setting: Description, rows: np.ndarray) -> Feature:
     """A setting of a space. The table gives it its unit, and may have further levels."""
     if setting.kind == "numeric":
-        return _numeric(column, rows, declared=True)
+        feature = _numeric(column, rows, declared=True)
+        return replace(feature, column=replace(feature.column, declared=setting.declared))
     # Two letters, as in Co and CO, may differ by their case alone. But a space has said which of them there are.
-    short = {level.casefold(): level for level in setting.levels if len(level) == 2}
+    short = {text.casefold(): level for text, level in setting.spellings.items() if len(text) == 2}
     cases = {text: short[text.casefold()] for text in set(column.text) if text.casefold() in short}
     levels = replace(setting, spellings=cases | dict(setting.spellings)).read(column)
-    further = {text: level for text, level in zip(column.written[rows], levels[rows], strict=True) if level}
+    further = {text: level for text, level in zip(column.written[rows], levels[rows], strict=True) if level is not None}
     setting = replace(setting, spellings={**setting.spellings, **further})
     return Feature(replace(setting, meaning=f"category ({listed(map(quoted, setting.levels), 6)})"), levels)
 
@@ -187,8 +198,9 @@ def _categorical(column: Column, measured: np.ndarray, pool: np.ndarray, declare
     setting = Description(name, "setting", kind="categorical", spellings=spellings, declared=declared)
     values = setting.read(column)
     waiting, done = set(values[pool]) - {None}, set(values[measured])
-    one_status = len(waiting) == 1 or (len(done) == 1 and measured.sum() >= _FEWEST_FOR_A_STATUS)
-    if not declared and done and waiting and one_status and not waiting & done:
+    # A new solvent for all candidates tells them apart just as well, so the words must say that this is a status.
+    named = any(_STATUS.fullmatch(str(word)) or PLACEHOLDER.fullmatch(str(word)) for word in (name, *waiting, *done))
+    if not declared and done and waiting and named and 1 in (len(waiting), len(done)) and not waiting & done:
         return _unused(column, f"only tells measured rows from the others ({option('--categorical')} uses it)")
     if not declared and len(setting.levels) == (rows & column.filled).sum():
         return _unused(column, f"identifier or free text ({option('--categorical')} uses it)")

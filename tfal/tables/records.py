@@ -14,11 +14,13 @@ from tfal.tables.cells import quantity
 from tfal.tables.column import Column, counterpart, places, read_column
 from tfal.tables.description import Description, Kind
 from tfal.tables.exclusion import already_in_table, check_summaries, named_rows
-from tfal.tables.features import COUNTER, Feature, as_declared, understand
+from tfal.tables.features import COUNTER, Feature, as_declared, understand, varies_like_a_setting
 from tfal.tables.formats import source_name
 from tfal.tables.request import Request, Task
 from tfal.tables.table import Table
 from tfal.tables.targets import read_targets, refuse_filler
+
+ADD_TO_SPACE = "if it is a setting that is now fixed, list it there with that one value, and the model uses it"
 
 
 @dataclass(frozen=True)
@@ -95,9 +97,10 @@ def settle(tables: Sequence[Table], request: Request, space: Sequence[Descriptio
         if words and cells.leading.any() and kind != "categorical":
             cells = column(name, words)
         if name in of_space:
-            return as_declared(cells, of_space[name], measured)
+            return as_declared(cells, replace(of_space[name], declared=kind == "numeric"), measured)
         if space and not kind:
-            return Feature(Description(name, "unused", "not used, no setting of the space"))
+            remedy = f" ({ADD_TO_SPACE})" if varies_like_a_setting(cells, measured) else ""
+            return Feature(Description(name, "unused", f"not used, no setting of the space{remedy}"))
         return understand(cells, measured, pool, kind, counters=counters)
 
     free = [name for name in names if name not in unused and name not in target_names]
@@ -134,14 +137,12 @@ def _is_category(name: str, tables: Sequence[Table]) -> bool:
 
 
 def _values(feature: Feature, tables: Sequence[Table], *, typed: bool) -> pd.Series:
-    """A DataFrame's own numbers, flags and categories stay as they are, unless a space has ``typed`` them."""
+    """A DataFrame's own numbers and unused columns stay as they are, unless a space has ``typed`` them."""
     owners = [(table, counterpart(feature.column.name, table, tables)) for table in tables]
     parts = [table.cells[own] if own else pd.Series(np.nan, table.cells.index) for table, own in owners]
     cells = pd.concat(parts, ignore_index=True)
-    is_text = pd.api.types.is_string_dtype(cells.dtype) or cells.dtype.kind == "m"
-    if feature.values is None or not (is_text or typed or feature.column.role == "target" or feature.column.constant):
-        return cells
-    return pd.Series(feature.values)
+    own_numbers = cells.dtype.kind in "iuf" and feature.column.kind == "numeric" and feature.column.role == "setting"
+    return cells if feature.values is None or (own_numbers and not typed) else pd.Series(feature.values)
 
 
 def _unused(tables: Sequence[Table], request: Request, resolve: Callable[[str], str]) -> dict[str, Description]:
@@ -223,3 +224,13 @@ def typed_rows(table: Table, columns: Mapping[str, Description], request: Reques
         else:
             rows[name] = table.cells[found].array if found else None
     return pd.DataFrame(rows, table.cells.index)
+
+
+def told_columns(table: Table, columns: Mapping[str, Description], request: Request) -> dict[str, Description]:
+    """The columns with the levels and classes that further rows bring."""
+    return {
+        name: column.extended(read_column(found, [table], request, request.unmeasured))
+        if (found := header.lookup(name, table.names))
+        else column
+        for name, column in columns.items()
+    }

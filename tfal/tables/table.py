@@ -28,18 +28,22 @@ class Table:
     separator: str | None  # None for xlsx and Parquet
     decimal: str | None  # the mark that the file's numbers agree on, if they show one
     byte_order_mark: bool
+    is_frame: bool = False
 
     @classmethod
     def of(cls, rows: pd.DataFrame, title: str) -> "Table":
         """A DataFrame as a table. Its cells keep their types, and tfal's own columns are set aside."""
         if not isinstance(rows, pd.DataFrame):
             raise ValueError(f"{title} must be a pandas DataFrame, not {type(rows).__name__}")
+        if rows.index.nlevels > 1:
+            raise ValueError(f"{title} has a MultiIndex: call reset_index(), with drop=True if it holds no setting")
         names = [str(name) if clean(str(name)) else f"{UNNAMED}{i + 1})" for i, name in enumerate(rows)]
         own = header.own_columns(names)
         kept = [i for i in range(len(names)) if i not in own]
         _refuse_twins(title, [names[i] for i in kept])
         cells = rows.iloc[:, kept].set_axis([names[i] for i in kept], axis="columns")
-        return cls(Path(title), None, cells, {n: n for n in cells}, [names[i] for i in own], {}, None, None, True)
+        headings, set_aside = {name: name for name in cells}, [names[i] for i in own]
+        return cls(Path(title), None, cells, headings, set_aside, {}, None, None, byte_order_mark=True, is_frame=True)
 
     def without_notes(self, request: Request) -> "Table":
         """A DataFrame's table without the rows that are skipped in a file: units, ranges and summaries."""

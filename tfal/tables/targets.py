@@ -1,6 +1,5 @@
 """The target columns as numbers to predict, or as classes."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from tfal._internal.messages import listed, option, quoted, warn
-from tfal.tables.cells import FORMULA, begins_with_number, level_key
+from tfal.tables.cells import FORMULA, PLACEHOLDER, begins_with_number, level_key
 from tfal.tables.column import Column
 from tfal.tables.description import Description
 from tfal.tables.features import Feature
 from tfal.tables.request import Task
 
 MAX_CLASSES = 100
-_PLACEHOLDER = re.compile(r"tb[acd]|to ?do|pending|planned|running|failed|not \w+ed|[._?x]{2,}|\.", re.IGNORECASE)
 
 
 def read_targets(
@@ -46,7 +44,7 @@ def read_targets(
         )
     # Beside just one other class, "failed" is what a test has shown.
     verdicts = ("failed", "not passed", "not detected") if len(classes) <= 2 else ()
-    doubtful = [text for text in spellings if _PLACEHOLDER.fullmatch(text) and text.casefold() not in verdicts]
+    doubtful = [text for text in spellings if PLACEHOLDER.fullmatch(text) and text.casefold() not in verdicts]
     _refuse_placeholders(column, rows, doubtful, kept)
     return {name: Feature(replace(target, meaning=f"target, classes ({listed(map(quoted, classes))})"), labels)}
 

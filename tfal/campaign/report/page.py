@@ -52,7 +52,7 @@ def write_report(path: Path, campaign: Campaign, picks: pd.DataFrame | None, sou
         summary += f" The model is {problem.model_title}."
         smaller = [cross_validate(problem, campaign.seed, share) for share in _SHARES]
         sections |= {
-            "How well the model predicts": [*_accuracy(problem, campaign.validation)],
+            "How well the model predicts": [*_accuracy(problem, campaign.validation, sized=campaign.needs_calibration)],
             "Which settings matter": [*_effects(campaign)],
             "Do more runs still pay?": [*_learning(problem, [*smaller, campaign.validation])],
         }
@@ -169,7 +169,8 @@ def _towards_goals(campaign: Campaign) -> Iterator[Block]:
         yield Block(f"How {goals.names[i]} has developed.", _picture(sheet))
 
 
-def _accuracy(problem: Problem, validation: Validation) -> Iterator[Block]:
+def _accuracy(problem: Problem, validation: Validation, *, sized: bool = False) -> Iterator[Block]:
+    """If the intervals were ``sized`` on these very runs, the share that they hold shows nothing."""
     yield Block(f"Each of {len(validation.truth):,} runs was predicted by a model that had not seen it.")
     for i, name in enumerate(problem.goals.names):
         error, baseline = validation.error[i], validation.baseline[i]
@@ -184,7 +185,8 @@ def _accuracy(problem: Problem, validation: Validation) -> Iterator[Block]:
             held = np.mean((ends[0] <= truth) & (truth <= ends[1]))
             text = (
                 f"The typical error (RMSE) of {_label(problem, i)} is {error:.3g}. Always guessing the mean has "
-                f"{baseline:.3g}. The 90% intervals held {held:.0%} of the results."
+                f"{baseline:.3g}. The 90% intervals "
+                + ("were sized to hold 9 of 10 of these results." if sized else f"held {held:.0%} of the results.")
             )
             sheet = figures.parity(truth, predicted, ends, _label(problem, i))
         yield Block(text, _picture(sheet))

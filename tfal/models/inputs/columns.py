@@ -14,14 +14,16 @@ Array = NDArray[np.float64]
 MAX_CATEGORIES = 200
 """The most levels of a column of text that get an input of their own, and the most that do so without a label."""
 _FARTHEST = 1e6
+_GROSS = 3
+"""A declared range is tamed only for a label that lies this many times as far out as its ends and the other labels."""
 _LEAST_SHARE = 0.25
 """A column's scale is at least this share of its reach, so that labels that hardly vary do not magnify their noise."""
 
 
 class Declared(NamedTuple):
-    """What a user has said of a column of numbers. Such a column is never tamed."""
+    """What a user has said of a column of numbers. With ``log=None``, the labelled rows decide that."""
 
-    log: bool = False
+    log: bool | None = False
     low: float | None = None
     high: float | None = None
 
@@ -73,7 +75,9 @@ class Numbers:
         gaps = len(known) < len(values)
         if not known.size:
             return replace(pool or cls(tame=tame), gaps=True, least=0.0, most=0.0)
-        logarithm = declared.log if declared else spans_decades(known) or bool(pool and pool.logarithm)
+        logarithm = declared.log if declared else None
+        if logarithm is None:
+            logarithm = spans_decades(known) or bool(tame and pool and pool.logarithm)
         ends = np.array([end for end in (declared or Declared())[1:] if end is not None], float)
         positive = np.r_[known[known > 0], ends[ends > 0]]
         floor = (positive.min() / 10 if positive.size else pool.floor if pool else 1.0) if logarithm else 0.0
@@ -86,9 +90,13 @@ class Numbers:
         low, middle, high = np.quantile(points, [0.05, 0.5, 0.95])
         extreme, shortest = np.abs(points - middle).max(), _LEAST_SHARE * reach
         # The middle 90% of a normal distribution are 3.3 standard deviations wide. Otherwise all values lie within ±3.
-        spread = (high - low) / 3.3 if tame and high > low else extreme / 3
+        usual = (high - low) / 3.3
+        spread = usual if tame and usual else extreme / 3
+        normal = max(3 * usual, np.abs(column._z(ends) - middle).max(initial=0))
+        if ends.size and usual and extreme > _GROSS * normal:
+            tame, spread = True, normal / 3
         spread = max(spread, shortest / 3.3) or abs(middle) or 1.0
-        column = replace(column, middle=float(middle), spread=float(spread))
+        column = replace(column, tame=tame, middle=float(middle), spread=float(spread))
         z = column._z(known)
         inputs = column._tamed(z)
         shift, scale = inputs.mean(), max(inputs.std(), shortest / spread / math.sqrt(12)) or 1.0
@@ -122,14 +130,17 @@ class Numbers:
     def unknown(self, values: Array) -> Array:
         """How much about each value the inputs cannot tell a model, in standard deviations of the column.
 
-        That is one for a first gap, and for another value than the only one that has labels. Beyond the labelled
-        range, it is the distance by which the value is drawn in.
+        That is one for a first gap, for another value than the only one that has labels, and for a value without a
+        logarithm unless it is a zero that has labels. Beyond the labelled range, it is the distance by which the value
+        is drawn in.
         """
         z = self._z(values)
         if self.least == self.most:
             return np.where(np.isnan(values), not self.gaps, np.abs(z) > 1e-9).astype(float)
         nearest = np.clip(z, self.least, self.most)
         hidden = np.abs(z - nearest) - np.abs(self._tamed(z) - self._tamed(nearest))
+        if self.logarithm:
+            hidden = np.where(values <= 0, (values < 0) | (z < self.least), hidden)
         return np.where(np.isnan(values), float(not self.gaps), np.clip(hidden, 0, _FARTHEST))
 
     def _z(self, values: Array) -> Array:

@@ -70,7 +70,11 @@ class Encoded(TableModel[Any]):
 
     def _train(self) -> None:
         model = self._untrained()
-        model.fit(self._state["x"], self._state["y"])
+        try:
+            model.fit(self._state["x"], self._state["y"])
+        except ValueError as error:
+            error.add_note("The model was given an array of numbers: tfal has already encoded the table's columns.")
+            raise
         if isinstance(model, DenseModel):
             self._store_network(model)
         self._rebuilt = self._state["x"], model

@@ -8,9 +8,9 @@ from tfal.models.inputs.encoding import Encoding
 from tfal.models.process.posterior import Prior, Process, Settings
 from tfal.models.scaling import Array
 
-_FEWEST_ROWS, _MOST_ROWS, _MOST_SUSPECTS = 15, 200, 3
-_PREDICTABLE = 0.75
-"""The other labels predict each other if their left-out error is below this share of their deviation."""
+_FEWEST_ROWS, _MOST_ROWS, _MOST_SUSPECTS = 10, 200, 3
+_SMALL_ERROR = 0.2
+"""To contradict a label within their range, the others need a left-out error below this share of their deviation."""
 _LARGE_MISS, _IMPOSSIBLE_MISS = 2, 10
 """A contradicted label is this many deviations of the labels off, and this many of its own prediction."""
 
@@ -26,23 +26,28 @@ def contradicted(encoding: Encoding, x: Any, y: Array) -> dict[int, float]:
     prior = Prior(encoding.groups, encoding.numeric, warp=True, trend=True)
     order = np.random.default_rng(0).permutation(np.lexsort(np.c_[u, y].T))
     low, high = np.quantile(y, [0.1, 0.9])
-    suspects = np.flatnonzero(np.maximum(y - high, low - y) > 2 * (high - low))
+    far_out = np.maximum(y - high, low - y) > 2 * (high - low)
+    suspects = np.flatnonzero(far_out)
+    while True:  # A slip within the range of the others shows only as a large left-out error.
+        others = order[~np.isin(order, suspects)][:_MOST_ROWS]
+        # A value that is repeated is a code, such as a penalty for a crash, and no slip.
+        if len(suspects) > _MOST_SUSPECTS or len(set(y[suspects])) < len(suspects) or not np.ptp(y[others]):
+            return {}
+        process, spread = _process(prior, u[others], y[others]), y[others].std()
+        misses = np.abs(process.left_out()[0] - y[others])
+        if len(suspects) == _MOST_SUSPECTS or misses.max() < max(spread, 4 * np.median(misses)):
+            break
+        suspects = np.r_[suspects, others[misses.argmax()]]
     if not suspects.size:
-        rows = order[:_MOST_ROWS]
-        misses = np.abs(_process(prior, u[rows], y[rows]).left_out()[0] - y[rows])
-        suspects = rows[[misses.argmax()] if misses.max() > _LARGE_MISS * y.std() / 2 else []]
-    others = order[~np.isin(order, suspects)][:_MOST_ROWS]
-    # A value that is repeated is a code, such as a penalty for a crash, and no slip.
-    if not 0 < len(suspects) <= _MOST_SUSPECTS or len(set(y[suspects])) < len(suspects) or not np.ptp(y[others]):
         return {}
 
-    process, spread = _process(prior, u[others], y[others]), y[others].std()
-    error = np.sqrt(np.mean((process.left_out()[0] - y[others]) ** 2))
+    error = np.sqrt(np.mean(misses**2))
     expected = process.mean(u[suspects])
-    found = _impossible(process, u[suspects], y[suspects], error) & (
-        np.abs(y[suspects] - expected) > _LARGE_MISS * spread
-    )
-    if error > _PREDICTABLE * spread or not found.any():
+    # Against a far-out label, the others need only predict each other better than their mean does, beyond chance.
+    largest_error = np.where(far_out[suspects], 1 - 2 / np.sqrt(len(others)), _SMALL_ERROR) * spread
+    found = (error < largest_error) & (np.abs(y[suspects] - expected) > _LARGE_MISS * spread)
+    found &= _impossible(process, u[suspects], y[suspects], error)
+    if not found.any():
         return {}
     if y.min() > 0:
         logarithms = _process(prior, u[others], np.log(y[others]))

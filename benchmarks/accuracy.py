@@ -6,15 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tfal.experiments.report.default_models import CLASS_HALVES, LAB_HALVES, LARGE_HALVES, parts, ratio
+from tfal.experiments.report.default_models import parts, ratio
 from tfal.reproduce.text import markdown, over_seeds, with_spread
 
 FOLDER = Path(__file__).parent
-COMPARISONS = {
-    "lab": ("default-regression", LAB_HALVES),
-    "thousand": ("default-thousand", LARGE_HALVES),
-    "classes": ("default-classification", CLASS_HALVES),
-}
+COMPARISONS = {"lab": "default-regression", "thousand": "default-thousand", "classes": "default-classification"}
 
 
 def peer(name: str) -> dict:
@@ -27,7 +23,7 @@ def ours(item: str) -> pd.DataFrame:
 
 def with_peer(name: str) -> pd.DataFrame:
     """An item's rows, and the peer's as those of one more learner."""
-    return pd.concat([ours(COMPARISONS[name][0]), pd.DataFrame(peer(name)["rows"]).assign(learner="peer")])
+    return pd.concat([ours(COMPARISONS[name]), pd.DataFrame(peer(name)["rows"]).assign(learner="peer")])
 
 
 def percent_below(name: str, rival: str = "peer") -> str:
@@ -35,11 +31,7 @@ def percent_below(name: str, rival: str = "peer") -> str:
 
 
 def ratios(name: str, title: str) -> str:
-    table, halves = with_peer(name), COMPARISONS[name][1]
-    lines = [
-        [part, over_seeds(ratio(rows, "peer"))]
-        for part, rows in [*parts(table, halves).items(), *table.groupby("dataset", sort=False)]
-    ]
+    lines = [[part, over_seeds(ratio(rows, "peer"))] for part, rows in parts(with_peer(name))]
     return markdown(["data", f"tfal's error over {title}"], lines)
 
 
@@ -68,7 +60,7 @@ def section() -> str:
 `python benchmarks/versus_peers.py --peer-python PATH` runs each peer on the rows, seeds and first labels of one of the
 [default models' items](defaults.md#how-good-they-are). Ratios are geometric means over the tables and the numbers of
 labels, ± the standard deviation over five seeds. Below 1, tfal is better. The peers get one column for each level of a
-text column, and none of them was tuned.
+text column, and none of them was tuned, whereas tfal's defaults were designed with these tables in view.
 
 ### Regression with 20 to 80 labels
 
@@ -111,5 +103,5 @@ def headlines() -> list[str]:
         f"On ten tables, the default classifier makes {percent_below('classes')} fewer errors than a random forest "
         "with margin sampling.",
         f"In 40 experiments on direct arylation, the best yield found is {arylation['expected_improvement']:.1f}% on "
-        f"average, and {arylation['random']:.1f}% with random experiments.",
+        f"average, and {arylation['random']:.1f}% with random experiments. This table was used for tuning.",
     ]

@@ -1,6 +1,7 @@
 """The default models: their tables and plots, and our own targets."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -9,13 +10,6 @@ from tfal._internal.hints import DataFrame, Figure, Series
 from tfal.reproduce import text
 from tfal.reproduce.claims import Claim, above, below, between, by_seed
 
-Halves = Mapping[str, Sequence[str]]
-
-LAB_HALVES = {
-    "tuning": ("direct_arylation", "crossed_barrel", "hplc", "photo_pce10", "concrete", "yacht"),
-    "held-out": ("buchwald_hartwig", "suzuki_miyaura", "agnp", "oer_plate_3496", "energy", "power"),
-}
-LARGE_HALVES = {"tuning": ("diamonds", "kin40k"), "held-out": ("fried", "protein", "sgemm")}
 GAL = {
     "concrete": (4.82, -2.93),
     "energy": (0.54, -1.21),
@@ -26,10 +20,6 @@ GAL = {
     "yacht": (0.67, -1.25),
 }
 """RMSE and log-likelihood of Gal's tuned dropout networks, from the readme of yaringal/DropoutUncertaintyExps."""
-CLASS_HALVES = {
-    "tuning": ("letter", "spambase", "segment", "credit_g", "phoneme"),
-    "held-out": ("pendigits", "splice", "vehicle", "mammography", "adult"),
-}
 
 
 def ratio(rows: DataFrame, rival: str) -> Series:
@@ -43,13 +33,12 @@ def overconfidence(rows: DataFrame, learner: str = "default") -> Series:
     return by_seed(rows, "confidence", learner=learner) + by_seed(rows, "error", learner=learner) - 1
 
 
-def parts(table: DataFrame, halves: Halves) -> dict[str, DataFrame]:
-    """All tables, and each half that has any."""
-    found = {f"the {half} tables": table[table["dataset"].isin(names)] for half, names in halves.items()}
-    return {"all tables": table} | {name: rows for name, rows in found.items() if len(rows)}
+def parts(table: DataFrame) -> list[tuple[Any, DataFrame]]:
+    """All tables together, and then each alone."""
+    return [("all tables", table), *table.groupby("dataset", sort=False)]
 
 
-def show_tables(table: DataFrame, halves: Halves) -> str:
+def show_tables(table: DataFrame) -> str:
     header = ["data", "error over the dropout network's", "error over that with random labels"]
     header += ["share within the 90% interval"] if "coverage" in table else ["confidence less accuracy"]
     lines = [
@@ -60,18 +49,15 @@ def show_tables(table: DataFrame, halves: Halves) -> str:
                 by_seed(rows, "coverage", learner="default") if "coverage" in rows else overconfidence(rows)
             ),
         ]
-        for name, rows in [*parts(table, halves).items(), *table.groupby("dataset", sort=False)]
+        for name, rows in parts(table)
     ]
     return text.markdown(header, lines)
 
 
 def lab_targets(table: DataFrame) -> Iterator[Claim]:
-    for name, rows in parts(table, LAB_HALVES).items():
-        yield below(
-            f"Target: RMSE 17% below the dropout network's, {name} (ratio)", ratio(rows, "dropout"), 0.83, "none"
-        )
-        coverage = by_seed(rows, "coverage", learner="default")
-        yield between(f"Target: 90% intervals cover 85 to 95%, {name}", "none", coverage, 0.85, 0.95)
+    yield below("Target: RMSE 17% below the dropout network's (ratio)", ratio(table, "dropout"), 0.83, "none")
+    coverage = by_seed(table, "coverage", learner="default")
+    yield between("Target: 90% intervals cover 85 to 95%", "none", coverage, 0.85, 0.95)
     each = dict(list(table.groupby("dataset")))
     worst = max(each, key=lambda name: ratio(each[name], "dropout").mean())
     yield below(
@@ -83,10 +69,8 @@ def lab_targets(table: DataFrame) -> Iterator[Claim]:
 
 
 def class_targets(table: DataFrame) -> Iterator[Claim]:
-    for name, rows in parts(table, CLASS_HALVES).items():
-        claim = f"Target: an error rate 10% below the dropout network's, {name} (ratio)"
-        yield below(claim, ratio(rows, "dropout"), 0.9, "none")
-        yield between(f"Target: confidence within 0.05 of accuracy, {name}", "none", overconfidence(rows), -0.05, 0.05)
+    yield below("Target: an error rate 10% below the dropout network's (ratio)", ratio(table, "dropout"), 0.9, "none")
+    yield between("Target: confidence within 0.05 of accuracy", "none", overconfidence(table), -0.05, 0.05)
 
 
 def show_thousand(table: DataFrame) -> str:

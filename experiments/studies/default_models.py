@@ -1,6 +1,6 @@
 """Beyond the thesis: the default models on real tables, and on a simulator.
 
-The defaults were tuned on the tables of the half ``tuning`` only, and on other seeds than these.
+The defaults were designed with all these tables in view, so none is held out. They were tuned on other seeds.
 """
 
 import functools
@@ -18,16 +18,21 @@ import tfal
 from tfal import simulation
 from tfal.datasets import tables
 from tfal.experiments.report import default_models as report
-from tfal.experiments.report.default_models import CLASS_HALVES, LAB_HALVES, LARGE_HALVES
 from tfal.reproduce.items import Item
 from tfal.reproduce.protocol import Protocol, ours
 from tfal.reproduce.units import Problem, Result, Row, Rows, Unit
 
-LAB = LAB_HALVES["tuning"] + LAB_HALVES["held-out"]
-CLASSES = CLASS_HALVES["tuning"] + CLASS_HALVES["held-out"]
+LAB = (
+    *("direct_arylation", "crossed_barrel", "hplc", "photo_pce10", "concrete", "yacht"),
+    *("buchwald_hartwig", "suzuki_miyaura", "agnp", "oer_plate_3496", "energy", "power"),
+)
+CLASSES = (
+    *("letter", "spambase", "segment", "credit_g", "phoneme"),
+    *("pendigits", "splice", "vehicle", "mammography", "adult"),
+)
 LEARNERS = ("default", "default-random", "dropout")
 """The default model with the default sampler or with random labels, and release 0.1's default model and sampler."""
-LARGE = LARGE_HALVES["tuning"] + LARGE_HALVES["held-out"]
+LARGE = ("diamonds", "kin40k", "fried", "protein", "sgemm")
 
 
 @dataclass(frozen=True)
@@ -285,7 +290,7 @@ ITEMS = [
         Lab(),
         {"seeds": 1},
         plan,
-        partial(report.show_tables, halves=LAB_HALVES),
+        report.show_tables,
         report.lab_targets,
         RATIOS,
     ),
@@ -296,7 +301,7 @@ ITEMS = [
         Classes(),
         {"seeds": 1},
         plan,
-        partial(report.show_tables, halves=CLASS_HALVES),
+        report.show_tables,
         report.class_targets,
         RATIOS,
     ),

@@ -31,7 +31,7 @@ class Search(Protocol):
 
 @dataclass(frozen=True)
 class Searches(Protocol):
-    """Tables on which no search was tried while the sampler was built. Each gets the campaign of ``Search``."""
+    """The other lab tables. Each gets the campaign of ``Search``."""
 
     seeds: int = ours(5, "campaigns on each table")
     datasets: tuple[str, ...] = ours(OTHER_TABLES, "the tables", choices=tables.NAMES["lab"])

@@ -45,7 +45,9 @@ def show_kernels(table: DataFrame) -> str:
 
 
 def kernel_claims(table: DataFrame) -> Iterator[Claim]:
-    for (kernel, noise), rows in table.dropna(subset="correlation").groupby(["kernel", "process_noise"], sort=False):
+    for (kernel, noise), rows in table.groupby(["kernel", "process_noise"], sort=False):
+        if rows["correlation"].isna().any():  # The process's variance is the same everywhere.
+            continue
         name = f"The {kernel} kernel with noise {noise:g}"
         yield replace(whole_table(rows, "table-6.4"), text=f"{name}: mean gap", fitted=True)
         yield above(

@@ -341,7 +341,7 @@ def test_dropped_values_are_not_offered_from_a_space(tfal, files):
 def test_ranges_and_the_means_of_the_measured_rows_are_no_runs(read, save, names):
     runs = table(run=list("abcdef"), a=[1, 5, 3, 12, 7, 8], b=[2, 2, 9, 4, 1, 6], y=[1.25, 2.5, 7, 3.5, "", ""])
     notes = [[name, str(i), str(9 * i), ""] for i, name in enumerate(names)]
-    rows = [runs[0], *notes, *runs[1:], ["", "5.25", "4.25", "3.5625"]]
+    rows = [runs[0], *notes, [""] * 4, *runs[1:], ["", "5.25", "4.25", "3.5625"]]
     with pytest.warns(UserWarning, match="skipped row"):
         in_python = Campaign(pd.read_csv(save(rows)), "y", identifier="run").problem
     for problem in (read(rows, ["y"]).problem, in_python):

@@ -131,7 +131,7 @@ class Campaign:
                 say(f"Training the model {self.problem.model_title}...")
                 model = self.problem.trained(self.seed)
                 if self.needs_calibration:
-                    model.calibrate(self._cross_validated.calibration)
+                    model.calibrate(*self._cross_validated.calibration)
             self._trained = model
         return self._trained
 
@@ -284,8 +284,7 @@ class Campaign:
     def validation(self) -> Validation:
         """The held-out predictions, with their intervals calibrated as the model's are."""
         _ = self.model
-        found = self._cross_validated
-        return replace(found, std=found.std * found.calibration) if self.needs_calibration else found
+        return self._cross_validated.calibrated() if self.needs_calibration else self._cross_validated
 
     @property
     def needs_calibration(self) -> bool:

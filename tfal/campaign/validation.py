@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -72,13 +72,19 @@ class Validation:
         return (self.error >= self.baseline) & (len(self.truth) >= _ROWS_TO_JUDGE)
 
     @property
-    def calibration(self) -> np.ndarray:
-        """For each target, the factor on ``std`` with which 90% intervals hold 90% of new results.
+    def calibration(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each target a factor and a floor, with which factor · √(std² + floor²) gives intervals that hold 90%.
 
-        Of n held-out errors in standard deviations, it takes the ⌈0.9 (n + 1)⌉-th, as conformal prediction does.
+        The floor is the RMSE. Without it, the few rows of which a network is far too sure would widen every interval.
+        Of n held-out errors in those units, the factor follows the ⌈0.9 (n + 1)⌉-th, as in conformal prediction.
         """
-        misses = np.sort(np.abs(self.predicted - self.truth) / self.std, axis=0)
-        return misses[min(math.ceil(0.9 * (len(misses) + 1)), len(misses)) - 1] / DEVIATIONS
+        scale = np.hypot(self.std, self.error)
+        misses = np.sort(np.abs(self.predicted - self.truth) / scale, axis=0)
+        return misses[min(math.ceil(0.9 * (len(misses) + 1)), len(misses)) - 1] / DEVIATIONS, self.error
+
+    def calibrated(self) -> "Validation":
+        factor, floor = self.calibration
+        return replace(self, std=factor * np.hypot(self.std, floor))
 
     def _summary(self, prediction: np.ndarray) -> np.ndarray:
         mean_loss = self.losses(prediction).mean(axis=0)

@@ -83,11 +83,12 @@ class TableModel(StatefulModel, Generic[Fitted]):
         mean, variance = self._mean_and_variance(self._inputs(x))
         # Whatever no label has tried may change the target by as much as all that was tried.
         unknown = np.multiply.outer(self.encoding.unknown(x).max(axis=1), self.target_scale)
-        return mean, np.sqrt(variance * self._state.get("calibration", 1) ** 2 + unknown**2)
+        factor, floor = self._state.get("calibration", (1, 0))
+        return mean, np.sqrt(factor**2 * (variance + floor**2) + unknown**2)
 
-    def calibrate(self, factors: ArrayLike) -> None:
-        """Multiply the standard deviations from ``predict`` by a factor, or by one for each output, until a new fit."""
-        self._state["calibration"] = np.reshape(factors, self._trained("y").shape[1:]).astype(float)
+    def calibrate(self, factor: ArrayLike, floor: ArrayLike) -> None:
+        """Until a new fit, ``predict`` gives factor · √(std² + floor²) as the deviation. Each output has its own."""
+        self._state["calibration"] = np.reshape([factor, floor], (2, *self._trained("y").shape[1:])).astype(float)
 
     def without_pool(self) -> Self:
         """A copy that predicts the same, and holds no name of a level that only unlabelled rows have."""

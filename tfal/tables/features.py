@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from tfal._internal.messages import listed, option, quoted, warn
+from tfal._internal.messages import in_command, listed, option, quoted, warn
 from tfal.tables.cells import DATE, DURATION, FORMULA, PLACEHOLDER
 from tfal.tables.column import LARGEST, Column, places
 from tfal.tables.description import Description, Kind
@@ -186,7 +186,8 @@ def _numeric(column: Column, rows: np.ndarray, declared: bool) -> Feature:
         remedy = option("--exclude", *(f"{name}={text}" for text in pd.unique(column.written[gaps])))
         warn(
             f"column {quoted(name)} has no value in {places(column.tables, np.flatnonzero(gaps))}; "
-            f"the model takes it as unknown there. To leave such rows out, pass {remedy}."
+            "the model takes it as unknown there."
+            + (f" To leave such rows out, pass {remedy}." if in_command() else "")
         )
     setting = Description(name, "setting", column.meaning(rows), unit=column.unit, form=column.form(rows))
     return Feature(replace(setting, declared=declared), values.clip(-LARGEST, LARGEST))

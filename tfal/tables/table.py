@@ -46,8 +46,9 @@ class Table:
         return cls(Path(title), None, cells, headings, set_aside, {}, None, None, byte_order_mark=True, is_frame=True)
 
     def without_notes(self, request: Request) -> "Table":
-        """A DataFrame's table without the rows that are skipped in a file: units, ranges and summaries."""
+        """A DataFrame's table without the rows that are skipped in a file: blank ones, units, ranges and summaries."""
         text = self.cells.astype(str).where(self.cells.notna(), "").astype(object).reset_index(drop=True)
+        text = text[(text != "").any(axis="columns")]
         kept = np.flatnonzero(self.cells.index.astype(str).isin(request.kept_labels))
         left, units, skipped = _data(text, [], [], request.decimal or ".", replace(request, keep=list(map(str, kept))))
         for what, rows in skipped.items():

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from tfal._internal.messages import listed, option, quoted, warn
+from tfal._internal.messages import in_command, listed, option, quoted, warn
 from tfal.tables.cells import FORMULA, PLACEHOLDER, begins_with_number, level_key
 from tfal.tables.column import Column
 from tfal.tables.description import Description
@@ -91,7 +91,7 @@ def _remedy(column: Column, rows: np.ndarray) -> str:
     # In a table without an empty result, the commonest word is what marks the candidates.
     if word and column.filled[rows].all() and strays[word] == max(strays.values()):
         return remedies[0]
-    if 0 < len(strays) <= 5 and np.isfinite(column.numbers[rows]).any():
+    if in_command() and 0 < len(strays) <= 5 and np.isfinite(column.numbers[rows]).any():
         remedies.append(f"leave such rows out with {option('--exclude', f'{column.name}={next(iter(strays))}')}")
     filled = column.text[rows & column.filled]
     if len(set(filled)) <= min(len(filled) / 2, MAX_CLASSES):

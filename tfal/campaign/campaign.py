@@ -12,11 +12,10 @@ import pandas as pd
 from tfal._internal.checks import whole_number
 from tfal._internal.messages import collecting, counted, listed, note, option, quoted, say, several, warn
 from tfal._internal.rules import Sampler
-from tfal.campaign import doubts, frames, matching, selection
+from tfal.campaign import doubts, frames, matching, search, selection
 from tfal.campaign.goals import Bounds, Goals
 from tfal.campaign.predictor import Predictor
 from tfal.campaign.problem import MODELS, Problem
-from tfal.campaign.search import PICKS_OF_A_SAMPLE, candidates_of
 from tfal.campaign.space import Space
 from tfal.campaign.validation import Validation, cross_validate
 from tfal.tables import header
@@ -64,6 +63,7 @@ class Campaign:
     problem: Problem
     checks_results = True
     picks: pd.DataFrame | None
+    _can_breed: bool
     _trained: Any
     _validation: Validation | None
 
@@ -142,8 +142,9 @@ class Campaign:
         their predictions are empty.
         """
         with collecting(self.warnings):
-            if whole_number("n", n, 1) > PICKS_OF_A_SAMPLE or self.picks is not None:
-                self.problem = self._new_problem(n)
+            if whole_number("n", n, 1) > search.PICKS_OF_A_SAMPLE or self.picks is not None:
+                self._new_problem(n)
+            self._breed()
             problem = self.problem
             pool, asked = problem.pool, f"{counted(n, 'row')} asked for"
             if not len(pool):
@@ -248,6 +249,7 @@ class Campaign:
             return rows.iloc[self._goals.best(rows[names].to_numpy(float))].infer_objects()
         if not self.validation.confirmed[self._goals.sought].all():
             warn("held-out runs do not confirm the model yet, so its best prediction may be chance.")
+        self._breed()
         rows = pd.concat([rows, self.picks, self.problem.pool])
         ours = replace(self.predictor, model=self.model).predict(rows)
         order = self._goals.best(ours[[f"predicted_{name}" for name in names]].to_numpy())
@@ -306,19 +308,34 @@ class Campaign:
 
     def _start_round(self) -> None:
         self._trained = self._validation = self.picks = None
-        self.problem = self._new_problem(1)
+        self._new_problem(1)
 
-    def _new_problem(self, picks: int) -> Problem:
-        pool = self._candidates
-        if self._space:
-            known = self.measured.dropna(subset=self._space.names)
-            if (outside := known.index[~self._space.contains(known)]).size:
+    def _new_problem(self, picks: int) -> None:
+        pool, space = self._candidates, self._space
+        if space:
+            known = self.measured.dropna(subset=space.names)
+            if (outside := known.index[~space.contains(known)]).size:
                 say(f"Outside the space, and used all the same: row {listed(outside)}.")
-            made = candidates_of(self._space, self._runs, self._goals, picks, self.seed)
-            taken = self._runs[self._space.names].to_dict("records")
-            made = matching.without(made, [*self._ruled_out, *taken], self.columns)
-            pool = made.reindex(columns=list(self.columns)).set_axis([NEW_RUN] * len(made))
-        return Problem(self.columns, self._goals, self._model, self._space, self.measured, pool, self.running)
+            pool = self._on_offer(search.candidates_of(space, self._runs, picks, self.seed))
+        self.problem = Problem(self.columns, self._goals, self._model, space, self.measured, pool, self.running)
+        self._can_breed = bool(space and space.size > search.SMALL_GRID and self._goals.sought)
+
+    def _breed(self) -> None:
+        """Add better candidates to a sample of the space, once there is a model to judge them."""
+        problem, space = self.problem, self._space
+        if space and self._can_breed and not problem.obstacle:
+            runs = problem.measured[problem.allows(problem.measured)]
+            runs = runs.sort_values(space.names, key=lambda values: values.astype(str))  # Their order has no bearing.
+            seed = search.round_seed(self.seed, self._runs)
+            more = search.bred(space, self._goals, self.model, runs, problem.pool, seed)
+            self.problem = replace(problem, pool=self._on_offer(pd.concat([problem.pool[space.names], more])))
+            self._can_breed = False
+
+    def _on_offer(self, made: pd.DataFrame) -> pd.DataFrame:
+        """A space's candidates with all columns, but for those that repeat a run or are ruled out."""
+        taken = self._runs[list(made)].to_dict("records")
+        made = matching.without(made.drop_duplicates(), [*self._ruled_out, *taken], self.columns)
+        return made.reindex(columns=list(self.columns)).set_axis([NEW_RUN] * len(made))
 
     def _renumbered(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The rows under numbers that no run or candidate has."""

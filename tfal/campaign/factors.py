@@ -45,7 +45,7 @@ class Factor:
         return self.ranked([(int(share * 2**30) * size + digits.randrange(size)) >> 30 for share in u])
 
     def between(self, starts: pd.DataFrame, ends: Columns, shares: Array, rng: np.random.Generator) -> Columns:
-        """The valid values nearest to start + share · (end - start). Only ``starts`` may lie outside the space."""
+        """The valid values nearest to start + share · (end - start). Only ``ends`` must lie inside the space."""
         raise NotImplementedError
 
 
@@ -66,9 +66,9 @@ class Levels(Factor):
         return {self.name: pd.Series(self.values).to_numpy()[list(ranks)]}
 
     def between(self, starts: pd.DataFrame, ends: Columns, shares: Array, rng: np.random.Generator) -> Columns:
-        """A level has no neighbours: it stays, or changes to the end's with the share as its probability."""
+        """A level has no neighbours: it stays, or changes to the end's with the share's size as its probability."""
         ranks = pd.Index(self.values).get_indexer(starts[self.name])
-        stays = (ranks >= 0) & (rng.random(len(shares)) >= shares)
+        stays = (ranks >= 0) & (rng.random(len(shares)) >= np.abs(shares))
         return {self.name: np.where(stays, self.ranked(ranks.tolist())[self.name], ends[self.name])}
 
     def holds(self, values: NDArray[Any]) -> NDArray[np.bool_]:
@@ -124,6 +124,7 @@ class Range(Factor):
 
     def _nearest(self, points: Array) -> Columns:
         low, high = float(self.low), float(self.high)
+        points = np.clip(points, *self._on_scale([low, high]))
         if self.step:
             return self.ranked([min(round((point - low) / float(self.step)), int(self.size) - 1) for point in points])
         values = 10**points if self.log else points
@@ -198,8 +199,20 @@ class Mixture(Factor):
 
     def between(self, starts: pd.DataFrame, ends: Columns, shares: Array, rng: np.random.Generator) -> Columns:
         unit = float(self._lattice.unit)
-        wanted = [(part.towards(starts, ends, shares) - float(part.low)) / unit for part in self.parts]
-        return self._values([self._steps_nearest(units) for units in zip(*wanted, strict=True)])
+        wanted = np.transpose([(part.towards(starts, ends, shares) - float(part.low)) / unit for part in self.parts])
+        return self._values([self._steps_nearest(units) for units in self._projected(wanted)])
+
+    def _projected(self, wanted: Array) -> Array:
+        """The nearest whole units ``[rows, parts]`` that fit the ranges and the total. A part at an end stays there."""
+        _, units, parts = self._lattice
+        most = np.array([stride * count for stride, count in parts])
+        low, high = -wanted.max(axis=1, keepdims=True), (most - wanted).max(axis=1, keepdims=True)
+        for _ in range(50):  # Bisection for the one shift of all parts that meets the total.
+            shift = (low + high) / 2
+            fitted = np.clip(wanted + shift, 0, most)
+            short = fitted.sum(axis=1, keepdims=True) < units
+            low, high = np.where(short, shift, low), np.where(short, high, shift)
+        return np.diff(fitted.cumsum(axis=1).round(), prepend=0)
 
     def _steps_of_rank(self, rank: int) -> list[int]:
         """How many steps each part takes in the mixture of this rank."""
@@ -213,7 +226,7 @@ class Mixture(Factor):
             left = rest
         return steps
 
-    def _steps_nearest(self, wanted: Sequence[float]) -> list[int]:
+    def _steps_nearest(self, wanted: Array) -> list[int]:
         """Part by part, the steps nearest to the ``wanted`` units that still let the later parts reach the total."""
         left, steps = self._lattice.units, []
         for (stride, most), ways, units in zip(self._lattice.parts, self._counts.ways[1:], wanted, strict=True):

@@ -28,7 +28,7 @@ _LARGEST = 1e100
 _ITEM = r"[+-]?\d+(,\d+)?"
 _DECIMAL_COMMAS = re.compile(rf"\[(?=[^]]*\d,\d)\s*{_ITEM}(\s*,\s+{_ITEM})+[\s,]*\]")
 _POINTS = "Write numbers with a decimal point, and put a space after each comma of a list, as in [0.25, 1.5]"
-_NEAR_SHARES = (0.02, 0.6)
+_NEAR_SHARES, _MOVE_SHARES = (0.02, 0.6), (0.01, 3)
 
 
 class Space:
@@ -120,6 +120,22 @@ class Space:
         starts, shares = rows.iloc[np.arange(n) % len(rows)], np.exp(rng.uniform(least, most, n))
         return self._frame([f.between(starts, f.at(rng.random(n), rng), shares, rng) for f in self._factors])
 
+    def moved(self, rows: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+        """For each row a candidate in which one, about half or all of the settings have moved.
+
+        They move towards a random candidate or away from it, perhaps beyond it, and stop at the ends of their ranges.
+        """
+        n, count = len(rows), len(self._factors)
+        least, most = np.log(_MOVE_SHARES)
+        shares = np.exp(rng.uniform(least, most, n)) * rng.choice([-1, 1], n)
+        order = rng.random((count, n))
+        moves = order <= np.maximum(rng.choice([0, 0.5, 1], n), order.min(axis=0))
+        parts = [
+            factor.between(rows, factor.at(rng.random(n), rng), shares * moving, rng)
+            for factor, moving in zip(self._factors, moves, strict=True)
+        ]
+        return pd.DataFrame({name: values for part in parts for name, values in part.items()})[self.names]
+
     def contains(self, rows: pd.DataFrame) -> np.ndarray:
         """Whether each row has the space's levels, lies in its ranges, and adds up to its mixtures' totals."""
         inside = [setting.holds(rows[name].to_numpy()) for name, setting in self.settings.items()]
@@ -146,9 +162,9 @@ class Space:
     def declared(self) -> dict[str, Declared]:
         """The ranges of the settings that are numbers. Levels such as 0.1, 1, 10 and 100 count by their logarithms.
 
-        Where the space says nothing of logarithms, the measured runs decide, so that narrowing it changes no scale.
+        A positive range that says nothing of logarithms leaves them open, in case it was narrowed from such a range.
         """
-        ranges = {}
+        ranges, mixed = {}, [part.name for mixture in self._mixtures for part in mixture.parts]
         for name, setting in self.settings.items():
             if isinstance(setting, Range):
                 log, low, high = self._given[0][name].get("log"), float(setting.low), float(setting.high)
@@ -160,7 +176,7 @@ class Space:
                 )
             else:
                 continue
-            ranges[name] = Declared(log if low >= 0 else False, float(low), float(high))
+            ranges[name] = Declared(log if low > 0 and name not in mixed else bool(log), float(low), float(high))
         return ranges
 
     def _generator(self, n: int, seed: int) -> np.random.Generator:

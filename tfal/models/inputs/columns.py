@@ -21,11 +21,17 @@ _LEAST_SHARE = 0.25
 
 
 class Declared(NamedTuple):
-    """What a user has said of a column of numbers. With ``log=None``, the labelled rows decide that."""
+    """What a user has said of a column of numbers. With ``log=None``, labels outside the range decide that."""
 
     log: bool | None = False
     low: float | None = None
     high: float | None = None
+
+    def takes_logarithm(self, values: Array) -> bool:
+        """A range that has been narrowed keeps the scale on which the labelled values were chosen."""
+        if self.log is not None:
+            return self.log
+        return bool(np.mean(values != np.clip(values, self.low, self.high)) > 0.1) and spans_decades(values)
 
 
 def spans_decades(values: Array) -> bool:
@@ -75,9 +81,9 @@ class Numbers:
         gaps = len(known) < len(values)
         if not known.size:
             return replace(pool or cls(tame=tame), gaps=True, least=0.0, most=0.0)
-        logarithm = declared.log if declared else None
-        if logarithm is None:
-            logarithm = spans_decades(known) or bool(tame and pool and pool.logarithm)
+        logarithm = (
+            declared.takes_logarithm(known) if declared else spans_decades(known) or bool(pool and pool.logarithm)
+        )
         ends = np.array([end for end in (declared or Declared())[1:] if end is not None], float)
         positive = np.r_[known[known > 0], ends[ends > 0]]
         floor = (positive.min() / 10 if positive.size else pool.floor if pool else 1.0) if logarithm else 0.0

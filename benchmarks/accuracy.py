@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tfal.experiments.report.default_models import parts, ratio
-from tfal.reproduce.text import markdown, over_seeds, with_spread
+from tfal.reproduce.text import markdown, over_seeds
 
 FOLDER = Path(__file__).parent
 COMPARISONS = {"lab": "default-regression", "thousand": "default-thousand", "classes": "default-classification"}
@@ -35,17 +35,12 @@ def ratios(name: str, title: str) -> str:
     return markdown(["data", f"tfal's error over {title}"], lines)
 
 
-def mean_and_spread(values: pd.Series) -> str:
-    """The spread is rounded, so that campaigns that all find the same row show 0 and not a rounding error."""
-    return with_spread(values.mean(), round(values.std(), 9))
-
-
 def searches() -> str:
     own, other = ours("search-others"), pd.DataFrame(peer("searches")["rows"]).assign(sampler="peer")
     table = pd.concat([own[own["labels"] == other["labels"].max()], other])
     cells = [(column, name) for column in ("best", "top_found") for name in ("expected_improvement", "peer")]
     lines = [
-        [dataset, *(mean_and_spread(rows.loc[rows["sampler"] == name, column]) for column, name in cells)]
+        [dataset, *(over_seeds(rows.loc[rows["sampler"] == name, column]) for column, name in cells)]
         for dataset, rows in table.groupby("dataset", sort=False)
     ]
     return markdown(["data", "tfal's best result", "BoTorch's", "tfal's rows among the best 5%", "BoTorch's"], lines)
@@ -87,7 +82,7 @@ The peer is scikit-learn's default random forest, with the margin sampling of sc
 
 ### Seeking the best conditions
 
-The peer is BoTorch's default process with `qLogExpectedImprovement`. Both start from the same five runs, and end after
+The peer is BoTorch's default process with `qLogExpectedImprovement`. Both start from five spread-out runs, and end after
 eight batches of five. Lower results are better for agnp, perovskite, photo_pce10 and oer_plate_3496.
 
 {searches()}"""

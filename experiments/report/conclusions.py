@@ -1,18 +1,9 @@
 """The thesis's conclusions, and the claims that decide each of them. Quotation marks hold its own wording."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-
-from tfal.reproduce import conclusions
+from tfal.reproduce.conclusions import Conclusion
 
 NO_CAUSE = "No cause has been shown."
-
-
-@dataclass(frozen=True)
-class Conclusion(conclusions.Conclusion):
-    """A conclusion that differs has the ablations' claims that show its cause, or its cause begins with NO_CAUSE."""
-
-    shown_by: Sequence[str] = ()
+"""How the cause of a conclusion that differs begins, unless an ablation shows it."""
 
 
 CONCLUSIONS = [
@@ -35,9 +26,12 @@ CONCLUSIONS = [
             "fig-6.1: The Gaussian process",
             "fig-6.1: Batch GPA with batch 10",
         ],
-        "In part, our baselines reuse more. Rebuilding everything for each pick, as the author's code does, raises "
-        "both factors, but not beyond 25 (ablation-fig-6.1)",
-        ["ablation-fig-6.1: Reusing nothing slows batch_gpa", "ablation-fig-6.1: Reusing nothing slows gaussian"],
+        "Our baselines reuse more. Rebuilding everything for each pick raises both factors (ablation-fig-6.1). With a "
+        "forward pass for each draw as well, the first exceeds 25 (ablation-forward-passes)",
+        [
+            *(f"ablation-fig-6.1: Reusing nothing slows {name}" for name in ("batch_gpa", "gaussian")),
+            *(f"ablation-forward-passes: {words}" for words in ("With a pass", "A pass for each draw raises")),
+        ],
     ),
     Conclusion(
         "6.3.2",
@@ -85,7 +79,8 @@ CONCLUSIONS = [
         "From 0.32 to 0.76",
         "Mean gap {}",
         ["table-6.4: Mean gap"],
-        "The process's noise was fitted to this table, so agreement does not count (ablation-readings)",
+        "The network and the process's noise were fitted to this table, so agreement does not count "
+        "(ablation-readings). With that network, scikit-learn's fixed kernel agrees too (ablation-kernel)",
     ),
     Conclusion(
         "6.3.4",
@@ -95,7 +90,7 @@ CONCLUSIONS = [
         "Higher by {}",
         ["table-6.4: GPA's correlation is higher by"],
         "GPA is the closer of the two, but by how much depends on the network and on the process's noise, which were "
-        "fitted to table 6.4 (ablation-table-6.4)",
+        "fitted to table 6.4 (ablation-table-6.4, ablation-kernel)",
     ),
     Conclusion(
         "6.3.5",

@@ -1,18 +1,11 @@
 """Figures 6.8 to 6.11: their plots, and what the thesis says of them."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from tfal import plots
+from tfal._internal.hints import Axes, DataFrame, Figure, Series
 from tfal.reproduce.claims import Claim, above, below, between, by_seed, near, where
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-    from pandas import DataFrame, Series
 
 UNIT = "(target standard deviations)"
 BAND = 0.03

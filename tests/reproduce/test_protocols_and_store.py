@@ -131,6 +131,7 @@ def test_argument_errors(arguments, cause, capsys):
     assert cause in capsys.readouterr().err
 
 
+NO_ITEMS = {"balance-a-other-rounding", "authors-code"}
 LIGHT = """
 import sys
 from tfal.cli import main
@@ -148,7 +149,7 @@ def test_listing_imports_nothing_heavy_and_redrawing_no_tensorflow(python, tmp_p
     process = python("-c", LIGHT, cwd=tmp_path)
     assert "stored results that ship with tfal" in process.stderr
     assert "author's code" in process.stdout
-    stored = {path.stem for path in bundled("results").glob("*.json")} - {"balance-a-other-rounding"}  # It is no item.
+    stored = {path.stem for path in bundled("results").glob("*.json")} - NO_ITEMS
     assert {path.stem for path in (tmp_path / "out/stored").glob("*.csv")} == stored
 
 

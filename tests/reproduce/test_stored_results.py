@@ -14,9 +14,8 @@ ROOT = Path(__file__).parents[2]
 
 
 NOT_RUN = {
+    "ablation-authors-code",
     "ablation-retraining",
-    "ablation-kernel",
-    "ablation-forward-passes",
     "ablation-airline-training",
     "ablation-housing-rate",
 }

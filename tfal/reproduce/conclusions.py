@@ -26,6 +26,7 @@ class Conclusion:
         measured: our measurement in words, with ``{}`` for the value of each claim.
         rests_on: those claims, as ``named_claim`` takes them.
         cause: why we do not reproduce it, as far as stored runs show.
+        shown_by: the ablations' claims that show the cause of a conclusion that differs.
     """
 
     section: str
@@ -34,6 +35,7 @@ class Conclusion:
     measured: str
     rests_on: Sequence[str]
     cause: str = ""
+    shown_by: Sequence[str] = ()
 
     @property
     def items(self) -> list[str]:

@@ -15,6 +15,7 @@ def number(value: float) -> str:
 
 
 def with_spread(mean: float, spread: float) -> str:
+    spread = 0.0 if spread < 1e-12 * abs(mean) else spread  # Equal values leave a rounding error.
     return number(mean) + ("" if math.isnan(spread) else f" ± {number(float(f'{spread:.2g}'))}")
 
 

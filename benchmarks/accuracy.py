@@ -82,8 +82,8 @@ The peer is scikit-learn's default random forest, with the margin sampling of sc
 
 ### Seeking the best conditions
 
-The peer is BoTorch's default process with `qLogExpectedImprovement`. Both start from five spread-out runs, and end after
-eight batches of five. Lower results are better for agnp, perovskite, photo_pce10 and oer_plate_3496.
+The peer is BoTorch's default process with `qLogExpectedImprovement`. Both start from five spread-out runs. They end
+after eight batches of five. Lower results are better for agnp, perovskite, photo_pce10 and oer_plate_3496.
 
 {searches()}"""
 

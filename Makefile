@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint requir
 # pip would compile on one core, the packages' own tests too. Like pip, this passes over files that do not compile.
 COMPILE := $(BIN)/python -m compileall -qq -j0 -x 'site-packages/.*/tests/' .venv/lib || true
 
-.PHONY: figure notebooks test lint results
+.PHONY: figure notebooks test quick-test lint results
 
 # Figure 6.9 of the thesis at quick scale, into out/quick
 figure: .venv/installed
@@ -16,6 +16,13 @@ notebooks: .venv/installed
 
 test: .venv/installed-for-tests
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+# The samplers, the learner, the default models, tables and campaigns, in under three minutes
+quick-test: .venv/installed-for-tests
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile tests/samplers tests/tables tests/test_learner.py \
+		tests/test_space.py tests/test_released_interface.py tests/models/test_default_models.py \
+		tests/reproduce/test_unit_keys.py --ignore tests/tables/test_right_by_default.py \
+		--ignore tests/tables/test_suggest_command.py
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

@@ -52,7 +52,8 @@ CONCLUSIONS = [
         "From -0.12 to 0.98",
         "Mean gap {}",
         ["table-6.2: Mean gap"],
-        "The gap lies at the tolerance, under the closest of six readings (ablation-readings)",
+        "The gap lies at the tolerance, under the closest of six readings (ablation-readings). Neither a fixed divisor "
+        "of the KL term nor leaving out the retraining brings it clearly below (ablation-retraining)",
     ),
     Conclusion(
         "6.3.3",
@@ -61,8 +62,9 @@ CONCLUSIONS = [
         "From 0.1 to 1",
         "Mean gap {}",
         ["table-6.3: Mean gap"],
-        f"{NO_CAUSE} The gap stays with other Bayesian kernels, prior or learning rate (ablation-readings), and with "
-        "independent draws (ablation-table-6.3). Our flights are another sample",
+        "We retrain in each round, with every kernel Bayesian. The code's network agrees with the table if it is not "
+        "retrained (ablation-retraining), though the thesis does not describe that. Our flights are another sample",
+        [f"ablation-retraining: Table 6.3, the output kernel Bayesian, no retraining: {w}" for w in ("mean", "closer")],
     ),
     Conclusion(
         "6.3.3",

@@ -63,7 +63,7 @@ ITEMS = [
         "ablation",
         "The author's code and tfal on the same rows and settings",
         AuthorsSettings(),
-        {"seeds": 2, "epochs": 100},
+        {"seeds": 2},
         plan,
         report.show,
         report.claims,

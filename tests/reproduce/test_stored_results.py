@@ -14,7 +14,6 @@ ROOT = Path(__file__).parents[2]
 
 
 NOT_RUN = {
-    "ablation-retraining",
     "ablation-airline-training",
     "ablation-housing-rate",
 }

@@ -124,7 +124,8 @@ CONCLUSIONS = [
             *(f"fig-6.9: {sampler} does not reach" for sampler in ("variance", "infogain", "random")),
             *(f"fig-6.9: Final RMSE of {sampler}" for sampler in ("variance", "infogain", "random")),
         ],
-        f"{NO_CAUSE} The variance sampler reaches 0.6 too. With independent draws GPA is no better (ablation-fig-6.9)",
+        f"{NO_CAUSE} The variance sampler reaches 0.6 too. GPA gains no lead over it with independent "
+        "draws (ablation-fig-6.9), nor at the thesis's learning rate (ablation-housing-rate)",
     ),
     Conclusion(
         "6.4",
@@ -134,7 +135,7 @@ CONCLUSIONS = [
         "The RMSE changes by {}",
         ["fig-6.9: The variance sampler's RMSE rises"],
         f"{NO_CAUSE} With every kernel Bayesian the error rises, but by less than the spread of three seeds "
-        "(ablation-all-bayesian)",
+        "(ablation-all-bayesian). The thesis's learning rate brings no clear rise either (ablation-housing-rate)",
     ),
     Conclusion(
         "6.4",

@@ -15,7 +15,6 @@ ROOT = Path(__file__).parents[2]
 
 NOT_RUN = {
     "ablation-airline-training",
-    "ablation-housing-rate",
 }
 STORED = [item for item in items.catalogue().values() if RunRecord.read(item)]
 

@@ -112,7 +112,8 @@ CONCLUSIONS = [
             *(f"fig-6.8: {sampler} reduces the error faster" for sampler in ("gpa", "variance")),
             *(f"fig-6.8: Final RMSE of {sampler}" for sampler in ("gpa", "variance", "infogain")),
         ],
-        "Neither lead can be told from zero",
+        "Neither lead can be told from zero. Both appear at the thesis's learning rate without the KL term, but the "
+        "samplers then do not end level (ablation-airline-training)",
     ),
     Conclusion(
         "6.4",

@@ -13,9 +13,6 @@ from tfal.reproduce.units import digest
 ROOT = Path(__file__).parents[2]
 
 
-NOT_RUN = {
-    "ablation-airline-training",
-}
 STORED = [item for item in items.catalogue().values() if RunRecord.read(item)]
 
 
@@ -32,7 +29,7 @@ def test_each_stored_item_has_its_present_protocol(item):
 def test_every_figure_and_table_of_the_thesis_is_an_item_and_every_item_is_stored():
     names = [name.partition("-")[0] for name in items.catalogue()]
     assert (names.count("fig"), names.count("table")) == (22, 11)
-    assert {item.name for item in items.catalogue().values() if item not in STORED} == NOT_RUN
+    assert [item.name for item in items.catalogue().values() if item not in STORED] == []
 
 
 def test_the_claims_and_the_report_follow_from_the_stored_numbers():

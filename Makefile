@@ -22,7 +22,7 @@ quick-test: .venv/installed-for-tests
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile tests/samplers tests/tables tests/test_learner.py \
 		tests/test_space.py tests/test_released_interface.py tests/models/test_default_models.py \
 		tests/reproduce/test_unit_keys.py --ignore tests/tables/test_right_by_default.py \
-		--ignore tests/tables/test_suggest_command.py
+		--ignore tests/tables/test_suggest_command.py --ignore tests/tables/test_campaigns.py
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

@@ -19,10 +19,9 @@ test: .venv/installed-for-tests
 
 # The samplers, the learner, the default models, tables and campaigns, in under three minutes
 quick-test: .venv/installed-for-tests
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile tests/samplers tests/tables tests/test_learner.py \
-		tests/test_space.py tests/test_released_interface.py tests/models/test_default_models.py \
-		tests/reproduce/test_unit_keys.py --ignore tests/tables/test_right_by_default.py \
-		--ignore tests/tables/test_suggest_command.py --ignore tests/tables/test_campaigns.py
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile tests/samplers tests/test_learner.py tests/test_space.py \
+		tests/tables/test_table_*.py tests/tables/test_campaign_frames.py tests/test_released_interface.py \
+		tests/models/test_default_models.py --ignore tests/samplers/test_sampler_devices.py
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

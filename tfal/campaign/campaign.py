@@ -112,12 +112,12 @@ class Campaign:
     @property
     def measured(self) -> pd.DataFrame:
         """The runs that have all their results."""
-        return self._runs.dropna(subset=self._goals.names)
+        return self._runs[~self._is_running]
 
     @property
     def running(self) -> pd.DataFrame:
         """The runs that were suggested, or are otherwise under way. Later picks keep their distance from them."""
-        return self._runs[self._runs[self._goals.names].isna().any(axis=1).to_numpy()]
+        return self._runs[self._is_running]
 
     @property
     def model(self) -> Any:
@@ -200,7 +200,7 @@ class Campaign:
         """For each row ``predicted_T`` and ``std_T`` of every target ``T``, or ``probability_T`` for classes."""
         settings = {name: column for name, column in self.columns.items() if column.role == "setting"}
         typed = typed_rows(frames.table_for(rows, settings), settings, self._request)
-        predictor = replace(self.predictor, model=self.model)
+        predictor = self._trained_predictor
         predictor.warn_of_untried(typed)
         return predictor.predict(typed)
 
@@ -210,7 +210,7 @@ class Campaign:
 
     def discard(self, index: Any) -> None:
         """Forget these runs, such as a pick that cannot be run. If runs share an index, the running one is meant."""
-        runs, is_running = self._runs, self._runs[self._goals.names].isna().any(axis=1).to_numpy()
+        runs, is_running = self._runs, self._is_running
         gone = np.zeros(len(runs), bool)
         for label in several(index):
             named = runs.index.isin([label])
@@ -251,7 +251,7 @@ class Campaign:
             warn("held-out runs do not confirm the model yet, so its best prediction may be chance.")
         self._breed()
         rows = pd.concat([rows, self.picks, self.problem.pool])
-        ours = replace(self.predictor, model=self.model).predict(rows)
+        ours = self._trained_predictor.predict(rows)
         order = self._goals.best(ours[[f"predicted_{name}" for name in names]].to_numpy())
         return pd.concat([rows, ours], axis=1).iloc[order]
 
@@ -267,7 +267,7 @@ class Campaign:
             raise ValueError(
                 f"a file cannot hold {self.problem.model_title}: save the runs, and train it again from those"
             )
-        replace(self.predictor, model=self.model).save(path, self.measured, self.seed)
+        self._trained_predictor.save(path, self.measured, self.seed)
 
     # The command and the report also read the following.
 
@@ -292,6 +292,15 @@ class Campaign:
     def needs_calibration(self) -> bool:
         """The default model calibrates itself on held-out runs, and classes have no intervals."""
         return self._model != "default" and self.problem.task == "regression"
+
+    @property
+    def _is_running(self) -> np.ndarray:
+        return self._runs[self._goals.names].isna().any(axis=1).to_numpy()
+
+    @property
+    def _trained_predictor(self) -> Predictor:
+        """Unlike ``predictor``, this raises ValueError while there is no model."""
+        return replace(self.predictor, model=self.model)
 
     @property
     def _cross_validated(self) -> Validation:

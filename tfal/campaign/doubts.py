@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import pandas as pd
 
-from tfal._internal.messages import in_command, listed, option, quoted
+from tfal._internal.messages import in_command, listed, quoted
 from tfal.campaign.goals import Goals, limits
 from tfal.campaign.problem import Problem
 from tfal.tables.description import Description
@@ -55,8 +55,8 @@ def check_contradictions(problem: Problem, kept: Collection[str]) -> None:
             cases = listed(f"{values[row]:.15g} in row {labels[row]} (they give {found[row]:.4g})" for row in rows)
             remedy = f"pass --keep {' '.join(names[row] for row in rows)}"
             if not in_command():
-                given = ", ".join(repr(problem.measured.index[rows].tolist()[i]) for i in range(len(rows)))
-                remedy = f"pass {option('--keep')}[{given}] or call keep([{given}]); discard([{given}]) removes it"
+                given = problem.measured.index[rows].tolist()
+                remedy = f"pass keep={given} or call keep({given}); discard({given}) removes it"
             raise ValueError(
                 f"the other runs predict each other's {quoted(target.name)}, and contradict {cases}. "
                 f"Correct it. If it is right, {remedy}"

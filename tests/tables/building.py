@@ -1,7 +1,10 @@
 """Small tables for the tests, as rows of text, as workbooks and as DataFrames."""
 
+import io
+
 import numpy as np
 import openpyxl
+import pandas as pd
 
 from tfal import Space
 
@@ -15,6 +18,10 @@ def peak(rows):
 def measured(n=30, seed=0, settings=WIDE, truth=peak, noise=0.3):
     rows = Space(settings).sample(n, seed)
     return rows.assign(y=(truth(rows) + np.random.default_rng(seed).normal(0, noise, n)).round(2))
+
+
+def parsed(printed, **options):
+    return pd.read_csv(io.StringIO(printed.out), keep_default_na=False, **options)
 
 
 def rmse(found, truth):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+from tables.building import parsed
 
 import tfal as library
 from tfal._internal.files import bundled
@@ -19,10 +20,6 @@ from tfal.datasets import tables
 EXAMPLE, TARGET = bundled("data") / "fullerenes.csv", ("--target", "mole_fraction", "--id", "run")
 SPACE = '[settings]\nt = { from = 20, to = 30, step = 2.5 }\nsolvent = ["water", "THF", "NA"]\n'
 pytestmark = pytest.mark.filterwarnings("ignore:distutils Version classes")
-
-
-def parsed(printed, **options):
-    return pd.read_csv(io.StringIO(printed.out), keep_default_na=False, **options)
 
 
 @pytest.fixture
